@@ -1,0 +1,82 @@
+"""How figures and verdicts are put into words, in each language of words.toml."""
+
+from __future__ import annotations
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from hmbridge.errors import UsageError
+
+if TYPE_CHECKING:
+    from hmbridge_reports.budgets import Judgement
+    from hmbridge_reports.journal import Budget
+    from hmbridge_reports.model import Provenance
+    from hmbridge_reports.percentiles import Estimate
+
+LANGUAGES = ("en", "zh")
+NOTHING = "-"
+
+
+@cache
+def phrases() -> dict[str, list[str]]:
+    return tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+
+def number(ms: float | None) -> str:
+    """Three significant digits, and no more than two decimals."""
+    if ms is None:
+        return NOTHING
+    return f"{ms:,.{0 if abs(ms) >= 99.95 else 1 if abs(ms) >= 9.995 else 2}f}"
+
+
+class Words:
+    def __init__(self, language: str = "en") -> None:
+        if language not in LANGUAGES:
+            raise UsageError(f"Reports are not written in {language!r}. Choose from: {', '.join(LANGUAGES)}.")
+        self.language = language
+        self._column = LANGUAGES.index(language)
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        return phrases()[key][self._column].format(**values)
+
+    def metric(self, name: str) -> str:
+        return self(f"metric_{name}") if f"metric_{name}" in phrases() else name
+
+    def turn(self, agent: str, scenario: str, turn: int) -> str:
+        return " / ".join(filter(None, (agent, scenario, self("turn", number=turn))))
+
+    def build_kind(self, provenance: Provenance) -> str:
+        kinds = {app.debug for app in provenance.apps}
+        return self("debug" if True in kinds else "release" if kinds == {False} else "build_unknown")
+
+    def setting(self, provenance: Provenance) -> str:
+        return self("setting", mode=provenance.mode or self("unknown"), build=self.build_kind(provenance))
+
+    def budget(self, budget: Budget) -> str:
+        text = f"{self.metric(budget.metric)} p{budget.percentile:g} <= {budget.limit_ms:,.10g} ms"
+        return self("default_budget", budget=text) if budget.default else text
+
+    def interval(self, estimate: Estimate | None) -> str:
+        if estimate is None:
+            return NOTHING
+        if estimate.supported:
+            return self("range", low=number(estimate.low_ms), high=number(estimate.high_ms))
+        return self("too_few", needed=estimate.needed) if estimate.needed else self("unbounded")
+
+    def status(self, judgement: Judgement) -> str:
+        failures = judgement.series.failures if judgement.series else 0
+        text = self(f"status_{judgement.status}", failures=failures)
+        return self("close_call", status=text) if judgement.close and not failures else text
+
+    def judgement(self, judgement: Judgement) -> str:
+        series, found = judgement.series, judgement.estimate
+        parts = [f"{self.budget(judgement.budget)}: {self.status(judgement)}"]
+        if found:
+            parts.append(self("measured_as", ms=number(found.ms), interval=self.interval(found), count=found.count))
+        if series:
+            parts.append(f"{self.turn(series.agent, series.scenario, series.turn)}, {series.device}")
+        elif judgement.budget.scenario:
+            parts.append(judgement.budget.scenario)
+        return "; ".join(parts)
