@@ -1,0 +1,122 @@
+"""Installing and uninstalling with bm, which exits 0 whatever happens.
+
+`hdc install` gives each file its own transaction, so the files are sent first and bm is given them all at once.
+A receipt on the phone holds their digest, bm's answer, and what bm then said of the app. While bm still says the
+same, nobody has installed anything over it, and the same bytes need not be sent again.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hdc_wrappers import transfer
+from hdc_wrappers.apps import check_bundle
+from hdc_wrappers.channel import Deadline
+from hdc_wrappers.errors import InstallError, PackageError
+from hdc_wrappers.shell import SEPARATOR
+
+if TYPE_CHECKING:
+    from hdc_wrappers.device import Device
+    from hdc_wrappers.packages import Package
+
+_INSTALLED = "install bundle successfully"
+_NOT_INSTALLED = 9568386
+_REINSTALL = "pass --reinstall to remove the app and its data first."
+_SIGN = "Sign it in DevEco Studio (File > Project Structure > Signing Configs) with this phone attached."
+_FIXES = {
+    9568263: f"Raise its versionCode, or {_REINSTALL}",
+    9568267: f"The app on the phone has another entry module. Use the same name, or {_REINSTALL}",
+    9568286: f"Sign it with the same kind of profile (debug or release) as the app on the phone, or {_REINSTALL}",
+    9568288: "Free some storage on the phone.",
+    9568289: "Remove the restricted permission from module.json5, or sign with a profile that grants it.",
+    9568297: "Update the phone, or lower compatibleSdkVersion in build-profile.json5.",
+    9568304: "Add this kind of device to deviceTypes in module.json5.",
+    9568305: "Install the .hsp files that it depends on in the same call.",
+    9568320: f"Use the -signed package. {_SIGN}",
+    9568322: _SIGN,
+    9568329: _SIGN,
+    9568332: f"The app on the phone has another signature. Sign it with the same profile, or {_REINSTALL}",
+    9568336: f"Build all modules in the same mode (debug or release) as the app on the phone, or {_REINSTALL}",
+    9568347: "Add the phone's ABI (arm64-v8a) to abiFilters in build-profile.json5.",
+    9568393: _SIGN,
+    9568401: "Turn on developer mode in the phone's settings.",
+    9568402: "A package signed for the store cannot be installed by hdc. Sign it with a debug profile.",
+    9568423: f"The signing profile does not list this phone. {_SIGN}",
+}
+_CODED = re.compile(r"code:(\d{1,10})\s*(?:error: )?(.*)", re.DOTALL)
+
+
+def install(device: Device, paths: Sequence[Path], reinstall: bool, timeout: float) -> bool:
+    from hdc_wrappers.packages import read_package  # not at the top: most users of a phone never open a zip
+
+    if not paths:
+        raise PackageError("Nothing to install. Name at least one .hap, .hsp or .app file.")
+    deadline = Deadline(timeout)
+    apps: dict[str, list[Package]] = {}
+    # Libraries shared between apps go first: bm refuses an app whose library is missing.
+    for package in sorted(map(read_package, dict.fromkeys(paths)), key=_is_shared, reverse=True):
+        apps.setdefault(check_bundle(package.bundle), []).append(package)
+    changed = [_install_app(device, bundle, packages, reinstall, deadline) for bundle, packages in apps.items()]
+    return any(changed)
+
+
+def uninstall(device: Device, bundle: str, timeout: float) -> None:
+    said = device.shell(["bm", "uninstall", "-n", check_bundle(bundle)], timeout).text
+    if "uninstall bundle successfully" not in said:
+        raise install_error(device.serial, "uninstall", said)
+
+
+def install_error(serial: str, action: str, said: str) -> InstallError:
+    coded = _CODED.search(said)
+    code = int(coded[1]) if coded else None
+    text = " ".join((coded[2] if coded else said).split())[:2000]
+    reason = f"{text.rstrip('.') or 'bm gave no reason'}{f' ({code})' if coded else ''}"
+    return InstallError(f"{serial}: {action} failed: {reason}.\n{_FIXES.get(code or 0, '')}".rstrip(), code, text)
+
+
+def _install_app(device: Device, bundle: str, packages: list[Package], reinstall: bool, deadline: Deadline) -> bool:
+    digest = hashlib.sha256(" ".join(sorted(package.sha256 for package in packages)).encode()).hexdigest()
+    receipt = f"{transfer.SCRATCH}{bundle}.receipt"
+    state = f"""echo {SEPARATOR}; bm dump -n {bundle} | grep -E '"(updateTime|moduleName)"'"""
+    if not reinstall and _proves(device.shell(f"cat {receipt}; {state}", deadline.remaining).text, digest):
+        return False
+    copies = [transfer.scratch_path(package.path.suffix.lower()) for package in packages]
+    files, flag = shlex.join(copies), "-s" if _is_shared(packages[0]) else "-p"
+    try:
+        for package, copy in zip(packages, copies, strict=True):
+            transfer.push(device, package.path, copy, deadline.remaining)
+        if reinstall:
+            _remove_if_there(device, bundle, deadline)
+        script = f"{{ echo {digest}; bm install {flag} {files}; {state}; }} > {receipt}; rm -f {files}; cat {receipt}"
+        said = device.shell(script, deadline.remaining).text.replace(digest, "").partition(SEPARATOR)[0]
+    except BaseException:
+        transfer.discard(device, *copies)
+        raise
+    if _INSTALLED not in said:
+        raise install_error(device.serial, "install", said)
+    return True
+
+
+def _proves(answer: str, digest: str) -> bool:
+    """Whether a receipt, followed by what bm says now, shows that these bytes are installed."""
+    match [part.strip() for part in answer.split(SEPARATOR)]:
+        case [outcome, then, now]:
+            return outcome.startswith(digest) and _INSTALLED in outcome and "updateTime" in now and then == now
+    return False
+
+
+def _remove_if_there(device: Device, bundle: str, deadline: Deadline) -> None:
+    try:
+        uninstall(device, bundle, deadline.remaining)
+    except InstallError as error:
+        if error.code != _NOT_INSTALLED:
+            raise
+
+
+def _is_shared(package: Package) -> bool:
+    return any(module.app.get("bundleType") == "shared" for module in package.modules)
