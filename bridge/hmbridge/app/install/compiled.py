@@ -1,0 +1,79 @@
+"""The files that hvigor compiles into a package: its entry points, and all that they import."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hmbridge.app.documents import objects
+from hmbridge.app.install.hypium import HYPIUM_SUITES
+from hmbridge.app.install.imports import SOURCE_SUFFIXES, Resolver, Sources
+from hmbridge.app.install.layout import MAIN, RUNNER_FOLDERS, TEST, is_shared, section, uses_test_template
+from hmbridge.app.install.tree import Tree, tidy
+from hmbridge.app.project import BUILD_PROFILE
+
+_PROFILES = "resources/base/profile"
+
+
+def app_sources(tree: Tree, folder: Path, manifest: dict[str, Any]) -> Sources:
+    """`manifest` is the package's, so after any build hook."""
+    resolver = Resolver(tree)
+    entry_points = [*_declared(tree, folder / MAIN, manifest), *runtime_only_sources(tree, folder)]
+    if is_shared(manifest):
+        entry_points += [folder / MAIN / "ets", *filter(None, [resolver.main_file(folder)])]
+    return resolver.reachable(_source_files(tree, resolver, entry_points))
+
+
+def sources_of_tests(tree: Tree, folder: Path, manifest: dict[str, Any]) -> Sources:
+    """They include the test HAP's own copy of whatever it imports from src/main."""
+    resolver = Resolver(tree)
+    if uses_test_template(tree, folder):
+        entry_points = [folder / TEST / HYPIUM_SUITES]
+    else:
+        entry_points = [*_declared(tree, folder / TEST, manifest), *compiled_runners(tree, folder).values()]
+    return resolver.reachable(_source_files(tree, resolver, entry_points))
+
+
+def compiled_runners(tree: Tree, folder: Path) -> dict[str, Path]:
+    if uses_test_template(tree, folder):
+        return {}
+    files = (path for place in reversed(RUNNER_FOLDERS) for path in tree.files(folder / TEST / place))
+    return {path.stem: path for path in files if path.suffix in SOURCE_SUFFIXES}
+
+
+def declared_classes(manifest: dict[str, Any]) -> list[str]:
+    """The `srcEntry` of the module and of each of its abilities."""
+    abilities = [ability for kind in ("abilities", "extensionAbilities") for _, ability in objects(manifest, kind)]
+    return [each["srcEntry"] for each in (manifest, *abilities) if isinstance(each.get("srcEntry"), str)]
+
+
+def runtime_only_sources(tree: Tree, folder: Path) -> list[Path]:
+    """Files and folders that are compiled though nothing is seen to import them, under any build option."""
+    profile = tree.settings(folder / BUILD_PROFILE)
+    options = [section(profile, "buildOption"), *(option for _, option in objects(profile, "buildOptionSet"))]
+    options += [section(target, "config", "buildOption") for _, target in objects(profile, "targets")]
+    listed = (section(option, "arkOptions", "runtimeOnly").get("sources") for option in options)
+    return [tidy(folder / source) for sources in listed for source in _strings(sources)]
+
+
+def _declared(tree: Tree, base: Path, manifest: dict[str, Any]) -> Iterator[Path]:
+    def profile(key: str) -> dict[str, Any]:
+        name = str(manifest.get(key, "")).removeprefix("$profile:")
+        return tree.settings(base / _PROFILES / f"{name}.json")
+
+    start_up = profile("appStartup")
+    yield from (base / name for name in declared_classes(manifest))
+    yield from (base / "ets" / page for page in _strings(profile("pages").get("src")))
+    yield from (base / name for name in _strings([start_up.get("configEntry")]))
+    yield from (base / str(task.get("srcEntry")) for _, task in objects(start_up, "startupTasks"))
+    routes = objects(profile("routerMap"), "routerMap")
+    yield from (base.parent.parent / str(route.get("pageSourceFile")) for _, route in routes)
+
+
+def _source_files(tree: Tree, resolver: Resolver, entry_points: list[Path]) -> Iterator[Path]:
+    for entry_point in entry_points:
+        found = tree.files(entry_point) or filter(None, [resolver.file(entry_point)])
+        yield from (path for path in found if path.suffix in SOURCE_SUFFIXES)
+
+
+def _strings(listed: object) -> list[str]:
+    return [item for item in listed if isinstance(item, str)] if isinstance(listed, list) else []

@@ -1,0 +1,77 @@
+"""Telling that a package was built before the last change to its sources.
+
+Bytecode does not say what it was compiled from, so this goes by those of the files' times that mean something:
+
+- A package counts from when it arrived on this disk, not from the time that a download or an archive gave it.
+- A checkout, or a copy of the project, stamps every file within moments. So the oldest run of times with no pause in
+  it is taken for the checkout, and the files in that run for unchanged.
+- Only files that go into the package count: an edit to a page does not age the test HAP, but one to an agent does.
+
+Where the times cannot tell, as in a fresh checkout beside an old package, it says nothing.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hmbridge.app.install.compiled import app_sources, sources_of_tests
+from hmbridge.app.install.layout import MAIN, MANIFEST, TEST, is_shared, packaged_modules, section
+from hmbridge.app.install.tree import Tree, tidy
+from hmbridge.app.project import APP_MANIFEST, BUILD_PROFILE, Project, is_project, read_project
+
+if TYPE_CHECKING:
+    from hdc_wrappers.packages import Module, Package
+
+CHECKOUT_PAUSE_S = 5.0
+
+
+def stale_sources(root: Path, packages: Sequence["Package"]) -> list[str]:
+    """A message for each package that is older than its sources. Packages of other projects get none."""
+    if not is_project(root):
+        return []
+    tree = Tree(root)
+    project = read_project(tree.root)
+    messages = []
+    for package in packages:
+        inputs = {path for module in package.modules for path in _inputs(tree, project, module) if tree.has(path)}
+        if changed := _changed_since(package.path, inputs, tree.root):
+            more = f" and {len(changed) - 1} more file(s)" if len(changed) > 1 else ""
+            messages.append(
+                f"{package.path.name} is older than {tree.name(changed[0])}{more}, so it lacks those changes. "
+                "Build it again; `hmbridge init --dry-run` prints the commands."
+            )
+    return messages
+
+
+def _inputs(tree: Tree, project: Project, built: "Module") -> Iterator[Path]:
+    modules = {tidy(module.folder): module for module in packaged_modules(project)}
+    for folder, module in modules.items() if built.bundle == project.bundle else ():
+        if built.name == module.name:
+            base, sources = folder / MAIN, app_sources(tree, folder, built.manifest)
+        elif built.name == section(tree.settings(folder / TEST / MANIFEST), "module").get("name"):
+            base, sources = folder / TEST, sources_of_tests(tree, folder, built.manifest)
+        else:
+            continue
+        # An HSP's code stays in the HSP.
+        hsps = [other for other in modules if other != folder and is_shared(modules[other].module.manifest)]
+        yield from (path for path in sources.files if not any(map(path.is_relative_to, hsps)))
+        yield from (
+            base / MANIFEST,
+            *tree.files(base / "resources/base/profile"),
+            *tree.files(base / "resources/rawfile"),
+        )
+
+
+def _changed_since(package: Path, inputs: set[Path], root: Path) -> list[Path]:
+    """Newest first."""
+    times = {path: path.stat().st_mtime for path in inputs}
+    witnesses = [(root / name).stat().st_mtime for name in (BUILD_PROFILE, APP_MANIFEST)]
+    # st_ctime is when the file was made on Windows, and when it was last written, moved or stamped elsewhere.
+    arrived = max(package.stat().st_mtime, package.stat().st_ctime)
+    since = max(arrived, _end_of_checkout([*times.values(), *witnesses]))
+    return sorted((path for path in times if times[path] > since), key=lambda path: (-times[path], path))
+
+
+def _end_of_checkout(times: list[float]) -> float:
+    return next((time for time, later in pairwise(sorted(times)) if later - time > CHECKOUT_PAUSE_S), max(times))
