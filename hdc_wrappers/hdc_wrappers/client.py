@@ -11,9 +11,10 @@ from hdc_wrappers.server import DEFAULT_TIMEOUT, SERVER_TIMEOUT, Server
 
 
 class Hdc:
-    """A client of one hdc server, safe to share between threads. A server on this computer is started when needed.
+    """A client of one hdc server, safe to share between threads.
 
     `port` defaults to OHOS_HDC_SERVER_PORT, then 8710. `program` is hdc or its folder. `trace` gets a line per command.
+    A server on this computer that is not running is started, unless `start_server` is False.
     """
 
     def __init__(
@@ -23,8 +24,9 @@ class Hdc:
         *,
         program: Path | None = None,
         trace: Callable[[str], None] | None = None,
+        start_server: bool = True,
     ) -> None:
-        self.server = Server(host, port, program, trace)
+        self.server = Server(host, port, program, trace, start_server)
 
     def __repr__(self) -> str:
         return f"Hdc({self.host!r}, {self.port})"

@@ -18,9 +18,9 @@ QUERIES = (
     "param get const.ohos.apiversion",
     "hidumper -s BatteryService -a -i",
     "hidumper -s ScreenlockService -a -all",
-    "hidumper -s PowerManagerService -a -s",
+    "power-shell setmode 0",  # no tool reads the mode, but this one names it when it refuses one that does not exist
 )
-_SAVING_MODES = (601, 603)  # power saving and extreme power saving; 600 is normal and 602 is performance
+_SAVING_MODES = (601, 603, 650)  # ordinary, extreme and custom power saving; 600 is normal and 602 is performance
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def parse_description(answer: str) -> Description:
     sections = answer.split(f"{SEPARATOR}\n") + [""] * len(QUERIES)
     model, build, api, battery, lock, power = sections[: len(QUERIES)]
     tenths = _number(r"^\s*temperature: *", battery)
-    mode = _number(r"[Pp]ower ?[Mm]ode\W+", power)
-    locked = re.search(r"screenLocked\W+(true|false)", lock)
+    mode = _number("current mode is: ", power)
+    locks = re.findall(r"screenLocked\W+(true|false)", lock)  # one per account; only the one in front can be open
     return Description(
         model=_parameter(model),
         os_build=_parameter(build),
@@ -53,7 +53,7 @@ def parse_description(answer: str) -> Description:
         battery_percent=_number(r"^\s*capacity: *", battery),
         temperature_c=None if tenths is None else tenths / 10,
         power_saving=None if mode is None else mode in _SAVING_MODES,
-        locked=locked[1] == "true" if locked else None,
+        locked="false" not in locks if locks else None,
     )
 
 

@@ -29,6 +29,7 @@ _NOT_INSTALLED = 9568386
 _REINSTALL = "pass --reinstall to remove the app and its data first."
 _SIGN = "Sign it in DevEco Studio (File > Project Structure > Signing Configs) with this phone attached."
 _FIXES = {
+    9568257: f"This phone does not trust the certificate that signed it. {_SIGN}",
     9568263: f"Raise its versionCode, or {_REINSTALL}",
     9568267: f"The app on the phone has another entry module. Use the same name, or {_REINSTALL}",
     9568286: f"Sign it with the same kind of profile (debug or release) as the app on the phone, or {_REINSTALL}",

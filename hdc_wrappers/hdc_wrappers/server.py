@@ -20,12 +20,18 @@ _START_TIMEOUT = 3.0  # how long after `hdc start` has returned the port may sta
 
 class Server:
     def __init__(
-        self, host: str | None, port: int | None, program: Path | None, trace: Callable[[str], None] | None
+        self,
+        host: str | None,
+        port: int | None,
+        program: Path | None,
+        trace: Callable[[str], None] | None,
+        may_start: bool,
     ) -> None:
         self.host = "127.0.0.1" if host in (None, "", "localhost") else str(host)
         self.port = _port_from_environment() if port is None else check_port(port)
         self._program = program
         self._trace = trace
+        self._may_start = may_start
 
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
@@ -79,7 +85,7 @@ class Server:
                 f"The hdc server at {self} was not reached in {deadline.seconds:g} s. Check the address and firewall."
             ) from None
         except (OSError, UnicodeError) as error:
-            if self.is_local and isinstance(error, ConnectionRefusedError):
+            if self._may_start and self.is_local and isinstance(error, ConnectionRefusedError):
                 return None
             raise self._unreachable(error) from error
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -98,9 +104,9 @@ class Server:
         return connection
 
     def _unreachable(self, error: Exception) -> ServerError:
+        start = "hdc start" if self.is_local else f"hdc -s IP:{self.port} -e IP -m"
         return ServerError(
-            f"Cannot reach the hdc server at {self}: {error}. "
-            f"Check the address, and start it there with `hdc -s IP:{self.port} -e IP -m`."
+            f"Cannot reach the hdc server at {self}: {error}. Check the address, or run `{start}` there."
         )
 
 
