@@ -1,0 +1,118 @@
+"""Rules about what the user is shown."""
+
+from hmbridge.protocol.catalogue.rule import CLIENT, HUAWEI, ONE_REPORT, Rule
+
+RULES = [
+    Rule(
+        "chunk-after-last",
+        "error",
+        "A2A 1.0, TaskArtifactUpdateEvent; Agent Framework Kit reference",
+        "Xiaoyi takes the artifact as whole at `lastChunk`, so the user may lose this piece.",
+        "Set `lastChunk` only on the final one.",
+    ),
+    Rule(
+        "append-to-nothing",
+        "warning",
+        f"A2A 1.0, TaskArtifactUpdateEvent; {CLIENT}",
+        "The chunks may be out of order, and a server leaves such an artifact out of the stored task.",
+        "Send the first chunk first, with `append: false`.",
+    ),
+    Rule(
+        "artifact-replaced",
+        "warning",
+        CLIENT,
+        "The new parts replace the text that the user was reading.",
+        "Set `append: true` on every chunk after the first, or use a new `artifactId`.",
+    ),
+    Rule(
+        "artifact-unfinished",
+        "warning",
+        "Agent Framework Kit reference",
+        "Xiaoyi cannot tell that the artifact is whole.",
+        "Set `lastChunk: true` on its final chunk.",
+    ),
+    Rule(
+        "no-parts",
+        "warning",
+        "A2A 1.0, section 5.7",
+        "A strict client refuses an empty `parts`.",
+        "Send at least one part, or leave the holder out.",
+    ),
+    Rule(
+        "empty-part",
+        "error",
+        CLIENT,
+        "Xiaoyi drops a frame if one of its parts has none of `text`, `data`, `url` and `raw`.",
+        "Put the content under one of those keys.",
+    ),
+    Rule(
+        "mixed-part",
+        "warning",
+        "A2A 1.0, Part",
+        "Only one of them is read.",
+        "Use a part for each.",
+    ),
+    Rule(
+        "data-is-array",
+        "error",
+        CLIENT,
+        "Xiaoyi drops a frame in which a part's `data` is an array.",
+        "Wrap the array in an object.",
+    ),
+    Rule(
+        "file-not-base64",
+        "warning",
+        "A2A 1.0, Part",
+        "A part's `raw` is not base64, so the file cannot be opened.",
+        "Encode it, or send a `url`.",
+    ),
+    Rule(
+        "directive-malformed",
+        "warning",
+        HUAWEI,
+        "Xiaoyi may ignore the directive.",
+        "Send one directive in a part, in the documented shape.",
+    ),
+    Rule(
+        "card-malformed",
+        "error",
+        f"{HUAWEI}; {ONE_REPORT}",
+        "Xiaoyi cannot start the card, and retries many times a second.",
+        "Give it `cardId` and `bundleName`, and its `payload` as a JSON string.",
+    ),
+    Rule(
+        "card-ability",
+        "error",
+        HUAWEI,
+        "Xiaoyi has no ability to start, so the card stays blank.",
+        "Name an extension of the type `agentUI` from this app's module.json5.",
+    ),
+    Rule(
+        "empty-answer",
+        "warning",
+        "A2A 1.0, section 3.7",
+        "The task completed with nothing for the user to see.",
+        "Send an artifact before COMPLETED.",
+    ),
+    Rule(
+        "no-question",
+        "warning",
+        f"A2A 1.0, section 7.6.1; {HUAWEI}",
+        "The user is not told what the agent is waiting for.",
+        "Put the question in `status.message`.",
+    ),
+    Rule(
+        "failure-unexplained",
+        "warning",
+        HUAWEI,
+        "The user sees a failure with no reason.",
+        "Put one in `status.message`.",
+    ),
+    Rule(
+        "not-streamed",
+        "warning",
+        "A2A 1.0, section 3.1.2; the card's `capabilities.streaming`",
+        "The card says that the agent streams, but the user waits for the whole answer.",
+        "Send each chunk as soon as it exists.",
+    ),
+]

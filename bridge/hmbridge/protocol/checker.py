@@ -1,0 +1,229 @@
+"""The checker: events in, findings out. The same code judges live turns, recordings and pasted frames."""
+
+from collections.abc import Callable, Mapping
+
+from hmbridge.protocol.answers import Answers
+from hmbridge.protocol.content import Content
+from hmbridge.protocol.dialects import TASKS_SEND, XIAOYI, Dialect, Op, other_dialect
+from hmbridge.protocol.events import Event, Kind
+from hmbridge.protocol.exchange import Exchange
+from hmbridge.protocol.expectations import CANCEL_FINISHED, UNSEEN_TASK, expect
+from hmbridge.protocol.findings import Finding, Moment
+from hmbridge.protocol.frames import A2A, ARTICLE, CLOUD, UNREADABLE, Frame
+from hmbridge.protocol.incidents import Incidents
+from hmbridge.protocol.late import Latecomers
+from hmbridge.protocol.ledger import QUERIES, Ledger
+from hmbridge.protocol.limits import (
+    MAX_OPEN_TURNS,
+    MAX_TURN_CHARS,
+    MAX_TURN_FRAMES,
+    REMEMBERED_UNASKED,
+    XIAOYI_IDLE_MS,
+)
+from hmbridge.protocol.reading import read_frame
+from hmbridge.protocol.requests import read_request
+from hmbridge.protocol.streams import Streams
+from hmbridge.protocol.turns import AgentProfile, Ending, Task, Turn
+from hmbridge.protocol.verdicts import Verdicts
+from hmbridge.text import excerpt
+
+_FRAME, _REQUEST = Kind.FRAME, Kind.REQUEST
+_UNKNOWN_AGENT = AgentProfile()
+
+
+class Checker:
+    """Follows one agent. With `keep=False` exchanges hold their states and timings, but not their frames or text."""
+
+    def __init__(
+        self,
+        report: Callable[[Finding], None],
+        *,
+        agent: str = "",
+        dialect: Dialect | None = None,
+        profile: AgentProfile = _UNKNOWN_AGENT,
+        waivers: Mapping[str, str] | None = None,
+        keep: bool = True,
+    ) -> None:
+        self.unasked: list[Frame] = []
+        self._dialect = dialect
+        self._keep = keep
+        self._ledger = ledger = Ledger()
+        self._verdicts = verdicts = Verdicts(report, agent, waivers or {})
+        self._flag = verdicts.flag
+        self._streams = Streams(ledger, verdicts, Content(verdicts, profile, keep))
+        self._answers = Answers(ledger, verdicts, self._streams, profile)
+        self._late = Latecomers(verdicts, self._streams)
+        self._incidents = Incidents(ledger, verdicts, profile)
+        self._dialects_seen = {XIAOYI}
+        self._created_ns: int | None = None
+        self._warm_since_seq: int | None = None
+
+    @property
+    def test(self) -> str:
+        """The test that is running. An exchange and its findings keep the one that it was opened under."""
+        return self._verdicts.test
+
+    @test.setter
+    def test(self, name: str) -> None:
+        self._verdicts.test = name
+
+    def feed(self, event: Event, line: int | None = None) -> Exchange | None:
+        """Judge one event, and return the exchange that it opened or belongs to."""
+        self._verdicts.line = line
+        if event.kind is _FRAME:
+            frame = read_frame(event.raw)
+            turn = self._ledger.route(frame)
+            self._take(turn, frame, event.phone_ns)
+        elif event.kind is _REQUEST:
+            request = read_request(event.raw, self._dialect)
+            turn = Turn(Exchange(request, event.seq, self.test), request, event.phone_ns, line, event.watched)
+            self._begin(turn)
+        else:
+            self._note_start(event)
+            turn = self._incidents.take(event)
+        return turn.exchange if turn else None
+
+    def finish(self) -> None:
+        """Judge what is still open at the end of a file."""
+        for turn in list(self._ledger.open):
+            self._verdicts.line = turn.line
+            # A live run that waited in vain records a time-out. Without one, it only stopped listening.
+            self._incidents.give_up(turn, "before the end of the file", soft=turn.start_ns is not None)
+
+    def _note_start(self, event: Event) -> None:
+        """Only the first instance in a process starts cold. A new process numbers its events from 1 again."""
+        if event.kind is Kind.CRASH:
+            self._warm_since_seq = None
+        elif event.kind is Kind.CREATED:
+            cold = self._warm_since_seq is None or event.seq <= self._warm_since_seq
+            self._created_ns = event.phone_ns if cold and not event.watched else None
+            self._warm_since_seq = event.seq
+            self._ledger.doubt_everything()
+
+    def _begin(self, turn: Turn) -> None:
+        ledger, request = self._ledger, turn.request
+        if len(ledger.open) >= MAX_OPEN_TURNS:
+            self._incidents.give_up(next(iter(ledger.open)), f"while {MAX_OPEN_TURNS:,} more requests were made")
+        task = ledger.tasks.get(request.task_id)
+        if not turn.implied:
+            saw_all = not (turn.pasted or turn.watched or ledger.forgot_unfinished)
+            turn.odd = expect(request, task, self._dialect, saw_all=saw_all)
+            if turn.watched and not request.task_id and request.op:
+                turn.odd = None  # Xiaoyi did send it
+        if self._created_ns is not None and turn.start_ns is not None:
+            turn.cold_ms, self._created_ns = (turn.start_ns - self._created_ns) / 1e6, None
+        if self._warm_since_seq is not None:
+            self._warm_since_seq = turn.exchange.seq
+        if self._dialect is None and request.dialect not in self._dialects_seen:
+            self._dialects_seen.add(request.dialect)
+            finding = other_dialect(self._verdicts.agent, request.dialect)
+            finding.line, finding.test = turn.line, self.test
+            self._verdicts.publish(finding)
+        ledger.begin(turn)
+        if request.task_id or request.op is Op.CLEAR:
+            self._relate(turn, task)
+
+    def _relate(self, turn: Turn, task: Task | None) -> None:
+        """Tie a request to the task that it names."""
+        request = turn.request
+        if request.op is Op.CLEAR:  # needs no answer
+            self._ledger.contexts.pop(request.context_id, None)
+            self._ledger.end(turn, Ending.ELSEWHERE)
+        elif request.op in QUERIES:
+            turn.task = task
+            turn.found_finished = bool(task and task.state and task.state.terminal)
+            if task and request.op is Op.CANCEL and not turn.found_finished:
+                task.cancel = turn if task.cancel is None or task.cancel.exchange.error else task.cancel
+                for stream in task.streams:
+                    since = None if None in (turn.start_ns, stream.start_ns) else turn.start_ns - stream.start_ns  # type: ignore[operator]
+                    stream.exchange.remember(Moment(None if since is None else since / 1e6, f"-> {request.method}"))
+        elif task or turn.odd in (None, UNSEEN_TASK):
+            turn.resumed = task is not None or request.dialect is not TASKS_SEND
+            self._ledger.join(turn, task or Task(request.task_id))
+
+    def _take(self, turn: Turn | None, frame: Frame, phone_ns: int | None) -> None:
+        if turn is None:
+            self._take_unasked(frame)
+            return
+        exchange = turn.exchange
+        if phone_ns is not None and turn.start_ns is not None:
+            frame.ms = (phone_ns - turn.start_ns) / 1e6
+        exchange.remember(frame)
+        if turn.ending is not None:
+            self._count_stray()
+            self._late.take(turn, frame)
+            return
+        turn.frames += 1
+        turn.chars += len(frame.raw)
+        turn.line = self._verdicts.line
+        first = not exchange.answered
+        if first:
+            self._note_first(turn, frame)
+        if frame.ms is not None:
+            self._note_time(turn, frame.ms)
+        if self._keep:
+            exchange.frames.append(frame)
+        if frame.faults or frame.envelope is not A2A or frame.id != turn.request.id:
+            self._judge_envelope(turn, frame)
+        if frame.error is not None:
+            self._answers.take_error(turn, frame, frame.error, chosen_dialect=self._dialect is not None)
+        elif frame.shape is UNREADABLE:
+            turn.gaps = turn.gaps or first
+            if first:  # an agent that speaks another language would otherwise keep every test waiting
+                self._ledger.end(turn, Ending.GIVEN_UP)
+        elif turn.request.op in QUERIES:
+            self._answers.take_result(turn, frame)
+        else:
+            self._streams.take(turn, frame, first)
+        if (turn.frames > MAX_TURN_FRAMES or turn.chars > MAX_TURN_CHARS) and not turn.pasted and not turn.ending:
+            self._flag(turn, "flood", f"The turn has {turn.frames:,} frames of {turn.chars:,} characters, and no end.")
+            self._ledger.end(turn, Ending.GIVEN_UP)
+
+    def _note_first(self, turn: Turn, frame: Frame) -> None:
+        exchange = turn.exchange
+        exchange.answered = True
+        exchange.first_frame_ms = frame.ms
+        del self._ledger.unanswered[turn]
+        if turn.cold_ms is not None and frame.ms is not None:
+            exchange.cold_first_frame_ms = turn.cold_ms + frame.ms
+        odd = turn.odd
+        # Returning a finished task as it is makes a cancel idempotent, which A2A allows.
+        if odd and odd.codes and odd is not CANCEL_FINISHED and frame.error is None:
+            refuses = frame.shape is UNREADABLE or (frame.state and frame.state.name in ("FAILED", "REJECTED"))
+            if not refuses:
+                self._flag(turn, "bad-request-accepted", f"This was {odd.request}; the error for it is {odd.codes[0]}.")
+
+    def _note_time(self, turn: Turn, ms: float) -> None:
+        quiet_ms = ms - turn.last_ms
+        turn.last_ms = ms
+        if quiet_ms > turn.quiet_ms and not turn.answer_frames:
+            turn.quiet_ms, turn.quiet_until_ms = quiet_ms, ms
+        if quiet_ms > XIAOYI_IDLE_MS:
+            self._flag(turn, "long-silence", f"Nothing came for {quiet_ms / 1000:.0f} s.")
+
+    def _judge_envelope(self, turn: Turn, frame: Frame) -> None:
+        request = turn.request
+        article = request.dialect is TASKS_SEND
+        for rule, seen in frame.faults:
+            if not (article and rule == "not-json-rpc"):
+                self._flag(turn, rule, seen)
+        if frame.envelope is CLOUD or (frame.envelope is ARTICLE and not article):
+            turn.gaps = frame.envelope is CLOUD and frame.state is None and turn.pasted
+            self._flag(turn, "foreign-dialect", f"This is {frame.envelope.value}: `{excerpt(frame.raw, 200)}`.")
+        elif frame.id != request.id and not (article or request.malformed or frame.shape is UNREADABLE):
+            seen = "The frame has no id" if frame.id is None else f"The frame's id is {excerpt(repr(frame.id))}"
+            self._flag(turn, "wrong-id", f"{seen}; the request's is {excerpt(repr(request.id))}.", soft=turn.implied)
+        elif (
+            frame.id is None and turn.implied and not article and frame.error is None and frame.shape is not UNREADABLE
+        ):
+            self._flag(turn, "wrong-id", "The frame has no id.")
+
+    def _take_unasked(self, frame: Frame) -> None:
+        self.unasked.append(frame)
+        del self.unasked[:-REMEMBERED_UNASKED]
+        self._count_stray()
+        self._flag(None, "unasked-frame", f"The agent sent `{excerpt(frame.raw, 200)}`.")
+
+    def _count_stray(self) -> None:
+        if self._ledger.unanswered:
+            next(reversed(self._ledger.unanswered)).strays += 1

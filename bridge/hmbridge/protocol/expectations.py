@@ -1,0 +1,55 @@
+"""Telling a request that Xiaoyi sends from one that only a negative test does, and what should answer the latter."""
+
+from hmbridge.protocol.dialects import TASKS_SEND, Dialect, Op
+from hmbridge.protocol.limits import MAX_PROMPT_CHARS
+from hmbridge.protocol.requests import Request
+from hmbridge.protocol.turns import Expectation, Task
+
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
+TASK_NOT_FOUND, NOT_CANCELABLE, UNSUPPORTED = -32001, -32002, -32004
+TASK_EXPIRED, CONTEXT_EXPIRED = 99911200, 99911222
+
+# The kit's closest public relative answers every malformed request with -32603, and an agent cannot change that.
+MALFORMED = Expectation("a malformed request", (INVALID_REQUEST, PARSE_ERROR, INVALID_PARAMS, INTERNAL_ERROR))
+UNKNOWN_METHOD = Expectation("an unknown method", (METHOD_NOT_FOUND, UNSUPPORTED))
+UNKNOWN_TASK = Expectation("a request about an unknown task", (TASK_NOT_FOUND, TASK_EXPIRED, CONTEXT_EXPIRED))
+FINISHED_TASK = Expectation("a message to a finished task", (UNSUPPORTED, *UNKNOWN_TASK.codes))
+CANCEL_FINISHED = Expectation("a cancel of a finished task", (NOT_CANCELABLE, *UNKNOWN_TASK.codes))
+WRONG_CONTEXT = Expectation(
+    "a message whose context is not its task's", (INVALID_PARAMS, INVALID_REQUEST, *UNKNOWN_TASK.codes)
+)
+OTHER_DIALECT = Expectation("another dialect's method")
+UNUSUAL = Expectation("a message with no parts, no agent id or a huge text")
+BUSY_TASK = Expectation("a message to a task that is still running")
+UNSEEN_TASK = Expectation("a request about a task that the agent may no longer have")
+
+
+def expect(request: Request, task: Task | None, dialect: Dialect | None, *, saw_all: bool) -> Expectation | None:
+    """None for an ordinary request. `saw_all` says that every task of the agent's began before our eyes."""
+    if request.malformed:
+        return MALFORMED
+    if request.op is None:
+        return UNKNOWN_METHOD
+    if dialect and request.dialect is not dialect:
+        return OTHER_DIALECT
+    if task:
+        if odd := _about_task(request, task):
+            return odd
+    elif request.task_id and not (request.dialect is TASKS_SEND and request.op is Op.STREAM):
+        return UNKNOWN_TASK if saw_all else UNSEEN_TASK
+    return UNUSUAL if request.unusual or len(request.prompt) > MAX_PROMPT_CHARS else None
+
+
+def _about_task(request: Request, task: Task) -> Expectation | None:
+    finished = task.state is not None and task.state.terminal
+    if request.op is Op.GET:
+        return None
+    if request.op is Op.CANCEL:
+        return CANCEL_FINISHED if finished else UNSEEN_TASK if task.doubtful else None
+    if finished:
+        return FINISHED_TASK
+    if request.context_id and task.context_id and request.context_id != task.context_id:
+        return WRONG_CONTEXT
+    if task.doubtful:
+        return UNSEEN_TASK
+    return BUSY_TASK if task.streams and not request.ui_session else None

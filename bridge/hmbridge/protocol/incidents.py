@@ -1,0 +1,98 @@
+"""What ends turns other than their own frames: time-outs, crashes, disconnects and the end of a file."""
+
+from collections.abc import Iterable
+
+from hmbridge.protocol.answers import is_required
+from hmbridge.protocol.dialects import Op
+from hmbridge.protocol.events import Event, Kind
+from hmbridge.protocol.findings import Moment
+from hmbridge.protocol.ledger import Ledger
+from hmbridge.protocol.turns import AgentProfile, Ending, Turn
+from hmbridge.protocol.verdicts import Verdicts
+from hmbridge.text import excerpt
+
+_MAX_STACK_CHARS = 4_000
+
+
+class Incidents:
+    def __init__(self, ledger: Ledger, verdicts: Verdicts, profile: AgentProfile) -> None:
+        self._ledger = ledger
+        self._verdicts = verdicts
+        self._profile = profile
+        self._limited_after: Turn | bool | None = False  # the latest turn when the harness hit a limit
+        self._cut_off: Turn | None = None
+
+    def take(self, event: Event) -> Turn | None:
+        turns = list(self._ledger.open)
+        match event.kind:
+            case Kind.TIMEOUT:
+                turns = [turn for turn in turns if turn.exchange.seq == event.seq][-1:]
+                for turn in turns:
+                    self.give_up(turn, f"within {excerpt(event.raw, 20)} s")
+            case Kind.CRASH:
+                if self._limited_after is not self._ledger.latest:
+                    self._blame(turns, event, "crash", f"{event.raw[:_MAX_STACK_CHARS].rstrip()}\n")
+                self._drop(turns)
+                self._ledger.doubt_everything()
+            case Kind.BLOCKED:
+                self._blame(turns, event, "thread-blocked", f"Nothing ran for {excerpt(event.raw, 20)} s.")
+                self._drop(turns)
+            case Kind.OVERFLOW:
+                self._blame(turns, event, "flood", f"The relay had to drop {excerpt(event.raw, 20)} frames.")
+                self._drop(turns)
+            case Kind.LIMIT:
+                self._limited_after = self._ledger.latest
+                self._drop(turns)
+            case Kind.DISCONNECTED:
+                turns = [turn for turn in turns if turn.watched == event.watched]
+                self._disconnect(turns, event)
+            case Kind.REFUSED:
+                return self._refused(turns, event)
+            case _:
+                return None
+        return turns[-1] if turns else None
+
+    def give_up(self, turn: Turn, when: str, *, soft: bool = False) -> None:
+        exchange = turn.exchange
+        if not turn.gaps:
+            soft = soft or not (turn.odd or is_required(turn, self._profile))
+            if not exchange.answered:
+                strays = f" {turn.strays} frame(s) came under other ids meanwhile." if turn.strays else ""
+                self._verdicts.flag(turn, "silence", f"No answer came {when}.{strays}", soft=soft)
+            else:
+                state = f"was still {exchange.state.name}" if exchange.state else "had not moved"
+                self._verdicts.flag(turn, "no-ending", f"Nothing more came {when}, and the task {state}.", soft=soft)
+        self._drop([turn])
+
+    def _disconnect(self, turns: list[Turn], event: Event) -> None:
+        if turns and event.raw != "host" and not event.watched:
+            self._blame(turns, event, "disconnected", "")
+        self._cut_off = turns[-1] if turns else self._ledger.latest
+        self._drop(turns)
+        self._ledger.doubt_everything()
+
+    def _refused(self, turns: list[Turn], event: Event) -> Turn | None:
+        reason, _, size = event.raw.partition(" ")
+        if reason == "too-large":
+            self._blame(turns[-1:], event, "frame-too-large", f"sendData refused {excerpt(size, 20)} bytes.")
+            return turns[-1] if turns else None
+        self._blame([self._cut_off] if self._cut_off else turns[-1:], event, "dead-proxy", "")
+        return self._cut_off
+
+    def _blame(self, turns: list[Turn], event: Event, rule: str, seen: str) -> None:
+        """Lay it to these turns, or with none to the latest. One odd request among them excuses it for all."""
+        if not turns and self._ledger.latest:
+            turns = [self._ledger.latest]
+        if not turns:
+            self._verdicts.flag(None, rule, seen)
+        excused = any(turn.odd for turn in turns)
+        for turn in turns:
+            ms = None if event.phone_ns is None or turn.start_ns is None else (event.phone_ns - turn.start_ns) / 1e6
+            turn.exchange.remember(Moment(ms, f"!! {event.kind.value}"))
+            self._verdicts.flag(turn, rule, seen, soft=excused)
+
+    def _drop(self, turns: Iterable[Turn]) -> None:
+        for turn in turns:
+            if turn.task and turn.request.op is not Op.GET:
+                turn.task.doubtful = True
+            self._ledger.end(turn, Ending.GIVEN_UP)

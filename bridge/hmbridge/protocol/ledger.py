@@ -1,0 +1,123 @@
+"""The turns and tasks of one agent, within bounds, and which turn a frame belongs to."""
+
+from collections import OrderedDict
+
+from hmbridge.protocol.dialects import TASKS_SEND, Op
+from hmbridge.protocol.frames import ARTICLE, ARTIFACT, BARE_TASK, ERROR, STATUS, TASK, Frame, RequestId
+from hmbridge.protocol.limits import REMEMBERED_ARTIFACTS, REMEMBERED_CHARS, REMEMBERED_TURNS
+from hmbridge.protocol.turns import Ending, Task, Turn
+
+QUERIES = (Op.CANCEL, Op.GET, Op.CLEAR)  # answered by one frame, not by a stream
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.by_id: dict[RequestId, Turn] = {}
+        self.tasks: dict[str, Task] = {}
+        self.open: OrderedDict[Turn, None] = OrderedDict()
+        self.unanswered: OrderedDict[Turn, None] = OrderedDict()
+        self.latest: Turn | None = None
+        self.contexts: dict[str, Task] = {}  # issued on this connection, each with its latest task
+        self.forgot_unfinished = False
+        self._ended: OrderedDict[Turn, int] = OrderedDict()
+        self._ended_chars = 0
+
+    def begin(self, turn: Turn) -> None:
+        self.open[turn] = self.unanswered[turn] = None
+        self.latest = turn
+        if turn.request.id is not None:
+            self.by_id[turn.request.id] = turn
+
+    def join(self, turn: Turn, task: Task) -> None:
+        """Make the turn a stream of the task."""
+        self.tasks[task.id] = turn.task = task
+        turn.exchange.task_id = task.id
+        if task.streams:
+            turn.shares_task = task.streams[-1].shares_task = True
+        task.streams.append(turn)
+        task.last_stream = turn
+
+    def leave(self, turn: Turn) -> None:
+        if turn.task and turn in turn.task.streams:
+            turn.task.streams.remove(turn)
+
+    def end(self, turn: Turn, ending: Ending) -> None:
+        turn.ending = ending
+        if turn.exchange.ended:
+            return
+        turn.exchange.ended = True
+        del self.open[turn]
+        self.unanswered.pop(turn, None)
+        self.leave(turn)
+        if turn.task and len(turn.task.artifacts) < REMEMBERED_ARTIFACTS:
+            for artifact in turn.exchange.by_id.values():
+                turn.task.artifacts[artifact.id] = artifact.closed
+        self._ended[turn] = chars = turn.chars + len(turn.request.raw)
+        self._ended_chars += chars
+        # The newest is kept whatever its size, since its late frames are the likeliest.
+        while len(self._ended) > REMEMBERED_TURNS or self._ended_chars - chars > REMEMBERED_CHARS:
+            self._forget_oldest()
+
+    def _forget_oldest(self) -> None:
+        turn, chars = self._ended.popitem(last=False)
+        self._ended_chars -= chars
+        if self.by_id.get(turn.request.id) is turn:
+            del self.by_id[turn.request.id]
+        task = turn.task
+        if task and task.last_stream is turn:
+            self.forgot_unfinished |= not (task.state and task.state.terminal)
+            self.forget(task)
+
+    def forget(self, task: Task) -> None:
+        if self.tasks.get(task.id) is task:
+            del self.tasks[task.id]
+        if self.contexts.get(task.context_id) is task:
+            del self.contexts[task.context_id]
+        task.last_stream = task.cancel = None
+
+    def doubt_everything(self) -> None:
+        """The agent may have lost its memory."""
+        self.contexts.clear()
+        for task in self.tasks.values():
+            task.doubtful = True
+
+    def route(self, frame: Frame) -> Turn | None:
+        """By request id where that makes sense, else by task, else to whoever is waiting."""
+        turn = self.by_id.get(frame.id)
+        if turn and (turn.ending is None or (turn.task and turn.task.id == frame.task_id)):
+            return turn
+        if turn and (not frame.task_id or turn.task is None or turn.ending is Ending.GIVEN_UP):
+            return turn
+        if task := self.tasks.get(frame.task_id):
+            return self._by_task(task, frame)
+        waiting = self._waiting(frame)
+        if frame.task_id:
+            # An update that names an unknown request and an unknown task is left over from before we listened.
+            stray = frame.shape in (STATUS, ARTIFACT) and frame.id is not None and frame.envelope is not ARTICLE
+            return turn if stray else waiting or turn
+        if waiting or self.open:
+            return waiting or next(reversed(self.open))
+        return self.latest if frame.shape in (TASK, STATUS, ARTIFACT) else None
+
+    def _by_task(self, task: Task, frame: Frame) -> Turn | None:
+        if frame.envelope is BARE_TASK or frame.method == "tasks/cancel":
+            for turn in reversed(self.unanswered):
+                if turn.task is task and turn.request.op in QUERIES:
+                    return turn
+        if task.streams:
+            return task.streams[-1]
+        waiting = next(iter(self.unanswered), None)
+        # Nothing else can answer a request that has no id of its own and names no task.
+        if waiting and waiting.request.dialect is TASKS_SEND and not waiting.request.task_id and task.doubtful:
+            return waiting
+        return task.last_stream
+
+    def _waiting(self, frame: Frame) -> Turn | None:
+        if frame.method == "context/clear" and self.latest and self.latest.request.op is Op.CLEAR:
+            return self.latest
+        if frame.shape is ERROR:
+            # Only the error for a malformed request may lack its id.
+            for turn in self.unanswered:
+                if turn.request.malformed:
+                    return turn
+        return next(iter(self.unanswered), None)

@@ -1,0 +1,166 @@
+"""From the agent's string to a Frame. Never raises: what is wrong goes into the frame's faults."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+
+from hmbridge.protocol import jsontext, translations
+from hmbridge.protocol.frames import (
+    ARTIFACT,
+    BARE_TASK,
+    ERROR,
+    MESSAGE,
+    STATUS,
+    TASK,
+    UNREADABLE,
+    Fault,
+    Frame,
+    request_id,
+)
+from hmbridge.protocol.limits import MAX_DEPTH, MAX_FRAME_BYTES, SAFE_FRAME_BYTES
+from hmbridge.protocol.states import WIRE_STATES, guess_state
+from hmbridge.protocol.wire import Message, Reply, Status
+from hmbridge.text import excerpt
+
+_decode = msgspec.json.Decoder(Reply).decode
+_is_utc_time = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", re.ASCII).fullmatch
+_RESULT_KEYS = frozenset({"task", "statusUpdate", "artifactUpdate", "status_update", "artifact_update"})
+_SURELY_SMALL = SAFE_FRAME_BYTES // 4
+
+
+def read_frame(raw: str) -> Frame:
+    return read_sound_frame(raw) or _read_carefully(raw)
+
+
+def read_sound_frame(raw: str) -> Frame | None:
+    """The quick way, for a small reply of the right shape. None for anything else."""
+    size = len(raw)
+    # The wire types cannot tell a null from a key left out, and Xiaoyi can.
+    if size > _SURELY_SMALL or "null" in raw or (size > 2 * MAX_DEPTH and jsontext.too_deep(raw)):
+        return None
+    try:
+        reply = _decode(raw)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    return _from_reply(raw, reply) if reply.jsonrpc == "2.0" and type(reply.id) is str else None
+
+
+def _from_reply(raw: str, reply: Reply) -> Frame | None:
+    result = reply.result
+    if reply.error is not None:
+        frame = Frame(raw, ERROR, reply.id, error=reply.error)
+        return frame if result is None else _fault(frame, "mixed-result", "It has both `result` and `error`.")
+    if result is None:
+        return None
+    task, status, update, message = result.task, result.status_update, result.artifact_update, result.message
+    if task is not None:
+        frame = Frame(raw, TASK, reply.id, task.id, task.context_id, task.artifacts or ())
+        _add_status(frame, task.status)
+    elif status is not None:
+        frame = Frame(raw, STATUS, reply.id, status.task_id, status.context_id)
+        _add_status(frame, status.status)
+    elif update is not None:
+        chunks = (update.artifact,)
+        frame = Frame(
+            raw, ARTIFACT, reply.id, update.task_id, update.context_id, chunks, update.append, update.last_chunk
+        )
+    elif message is not None:
+        frame = Frame(raw, MESSAGE, reply.id, message.task_id, message.context_id)
+        _add_message(frame, message)
+    else:
+        return None
+    if (task is None) + (status is None) + (update is None) + (message is None) < 3:
+        _fault(frame, "mixed-result", "`result` holds more than one event.")
+    return frame
+
+
+def _add_status(frame: Frame, status: Status) -> None:
+    frame.state = WIRE_STATES.get(status.state)
+    if frame.state is None and status.state:
+        frame.state = guess_state(status.state)
+        if status.state == "TASK_STATE_CANCELLED":
+            _fault(frame, "cancelled-spelling", "")
+        else:
+            _fault(frame, "unknown-state", f'The state is "{excerpt(status.state)}".')
+    if status.timestamp:
+        if _is_utc_time(status.timestamp):
+            frame.timestamp = status.timestamp
+        else:
+            _fault(frame, "timestamp-format", f'The timestamp is "{excerpt(status.timestamp)}".')
+    if status.message is not None:
+        _add_message(frame, status.message)
+
+
+def _add_message(frame: Frame, message: Message) -> None:
+    frame.parts = message.parts
+    if message.role != "ROLE_AGENT" and message.role:
+        _fault(frame, "wrong-role", f'The role is "{excerpt(message.role)}".')
+    if not message.parts:
+        _fault(frame, "no-parts", "The message has no parts.")
+
+
+def _fault(frame: Frame, rule: str, detail: str) -> Frame:
+    frame.faults = [*frame.faults, (rule, detail)]
+    return frame
+
+
+def _read_carefully(raw: str) -> Frame:
+    size = jsontext.utf8_size(raw)
+    if size > MAX_FRAME_BYTES:
+        return _unreadable(raw, "frame-too-large", f"The frame has {size:,} bytes.")
+    if jsontext.too_deep(raw):
+        return _unreadable(raw, "frame-too-deep", "")
+    try:
+        value = jsontext.DECODER.decode(raw)
+    except ValueError as error:
+        return _unreadable(raw, "not-json", f"The agent sent `{excerpt(raw, 200)}` ({error}).")
+    frame = _from_object(raw, value) if isinstance(value, dict) else None
+    if frame is None:
+        return _unreadable(raw, "unknown-envelope", f"The agent sent `{excerpt(raw, 200)}`.")
+    if size > SAFE_FRAME_BYTES:
+        _fault(frame, "frame-near-limit", f"The frame has {size:,} bytes.")
+    if jsontext.SURROGATE.search(json.dumps(value, ensure_ascii=False)):
+        _fault(frame, "split-character", "")
+    return frame
+
+
+def _from_object(raw: str, value: dict[str, Any]) -> Frame | None:
+    if cloud := translations.from_cloud(raw, value):
+        return cloud
+    result = jsontext.object_at(value, "result")
+    bare = "id" in result and isinstance(result.get("status"), dict) and _RESULT_KEYS.isdisjoint(result)
+    if bare:
+        value = {**value, "result": {"task": result}}
+    elif _RESULT_KEYS.isdisjoint(result) and not any(
+        (jsontext.object_at(result, "message"), jsontext.object_at(value, "error"))
+    ):
+        return translations.from_article(raw, value)
+    frame = _inspect(raw, value)
+    if frame and bare:
+        frame.envelope = BARE_TASK
+    return frame
+
+
+def _inspect(raw: str, value: dict[str, Any]) -> Frame | None:
+    from hmbridge.protocol.inspection import build
+
+    faults: list[Fault] = []
+    reply = build(Reply, value, "", faults)
+    if not jsontext.object_at(value, "error"):
+        reply.error = None
+    reply.id = request_id(reply.id)
+    frame = _from_reply(raw, reply)
+    if frame:
+        frame.method = jsontext.string_at(value, "method")
+        if reply.jsonrpc != "2.0":
+            faults.append(("not-json-rpc", ""))
+        frame.faults = [*faults, *frame.faults]
+    return frame
+
+
+def _unreadable(raw: str, rule: str, detail: str) -> Frame:
+    from hmbridge.protocol.inspection import salvage_ids
+
+    return Frame(raw, UNREADABLE, *salvage_ids(raw), faults=[(rule, detail)])
