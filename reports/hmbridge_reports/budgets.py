@@ -37,6 +37,11 @@ class Judgement(msgspec.Struct):
         return self.status in ("over", "failed-turns")
 
     @property
+    def used(self) -> float:
+        """The estimate as a share of the budget."""
+        return self.estimate.ms / max(self.budget.limit_ms, 1e-3) if self.estimate else 0
+
+    @property
     def close(self) -> bool:
         """The budget lies inside the interval, so another run could go the other way."""
         found = self.estimate

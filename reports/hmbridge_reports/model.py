@@ -38,7 +38,7 @@ class _Placed(msgspec.Struct):
 class Series(_Placed):
     metric: str
     samples_ms: list[Milliseconds]  # of the turns that succeeded
-    failures: Annotated[int, msgspec.Meta(ge=0, le=10_000_000)] = 0
+    failures: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = 0
 
 
 class Timeline(msgspec.Struct):

@@ -23,9 +23,19 @@ class Estimate(msgspec.Struct, frozen=True):
 
     @property
     def needed(self) -> int | None:
-        """The fewest samples that bound this percentile on both sides. No number bounds the extremes."""
-        share = max(self.percentile, 100 - self.percentile) / 100
-        return math.ceil(math.log(_EACH_SIDE) / math.log(share)) if share < 1 else None
+        return samples_needed(self.percentile)
+
+
+def samples_needed(percentile: float) -> int | None:
+    """The fewest samples that bound this percentile on both sides. No number bounds the extremes."""
+    share = max(percentile, 100 - percentile) / 100
+    return math.ceil(math.log(_EACH_SIDE) / math.log(share)) if share < 1 else None
+
+
+def percentile_of(samples_ms: Sequence[float], percentile: float) -> float | None:
+    import numpy as np
+
+    return float(np.percentile(samples_ms, percentile)) if samples_ms else None
 
 
 def estimate(samples_ms: Sequence[float], percentile: float) -> Estimate | None:

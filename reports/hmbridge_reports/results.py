@@ -13,7 +13,19 @@ from hmbridge_reports.model import Provenance, Results, Series
 from hmbridge_reports.provenance import moment
 from hmbridge_reports.words import Words
 
-__all__ = ["Results", "Series", "build_of", "check_alike", "fold", "is_run", "load", "merge", "save"]
+__all__ = [
+    "FILE",
+    "Results",
+    "Series",
+    "build_of",
+    "check_alike",
+    "fold",
+    "is_run",
+    "load",
+    "merge",
+    "read_results",
+    "save",
+]
 
 FILE = "results.json"
 MAX_BYTES = 64 << 20  # about seven million samples
@@ -71,14 +83,17 @@ def save(results: Results, run_dir: Path) -> None:
 def merge(runs: Sequence[Results]) -> Results:
     """Join the runs of one build, such as those of a lab's several hosts."""
     check_alike(runs)
-    if len({build_of(run) for run in runs}) > 1:
+    if len({build_of(run) for run in runs} - {None}) > 1:
         raise UsageError("These runs tested different builds, so they cannot be merged. Give runs of one build.")
     if len(runs) == 1:
         return runs[0]
     return pool_results(sorted(runs, key=lambda run: (moment(run.provenance.started), run.provenance.run_ids)))
 
 
-def build_of(run: Results) -> frozenset[tuple[str, str]]:
+def build_of(run: Results) -> frozenset[tuple[str, str]] | None:
+    """None for a run that ended before it knew its app or measured anything."""
+    if not run.provenance.apps and not run.series:
+        return None
     return frozenset((app.bundle, app.sha256 or app.version) for app in run.provenance.apps)
 
 

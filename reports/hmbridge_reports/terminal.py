@@ -1,9 +1,64 @@
-"""The closing lines of a run."""
+"""The closing lines of a run, as plain text that is safe to print."""
 
-from hmbridge_reports.budgets import judge
-from hmbridge_reports.publish import Published
+from rich.cells import cell_len
+
+from hmbridge.text import excerpt
+from hmbridge_reports.answers import Answer, answers, comparison_answer, headline, setting
+from hmbridge_reports.comparison import Comparison
+from hmbridge_reports.model import Provenance
+from hmbridge_reports.report import Published
+from hmbridge_reports.tables import Table, budget_table, comparison_table, timing_table
+from hmbridge_reports.words import Words
+
+_MAX_LINES = 24
+_MAX_CELL = 48
+_MAX_SENTENCE = 400
 
 
 def summary(published: Published) -> str:
-    results = published.results
-    return "\n".join([results.verdict, *map(str, judge(results.budgets, results.series))])
+    results, words = published.results, published.words
+    tables = [timing_table(results.series, words, limit=_MAX_LINES).without("p99"), budget_table(published)]
+    if published.comparison:
+        tables.append(comparison_table(published.comparison, words))
+    verdict = headline(published)
+    closing = [
+        *(line for answer in answers(published) for line in _answer(answer)),
+        "",
+        f"{verdict.text.upper()}  {', '.join(verdict.details)}".rstrip(),
+    ]
+    heading = [excerpt(" | ".join(setting(published)), _MAX_SENTENCE), _clock(results.provenance, words)]
+    return _blocks(heading, *(_table(table.first(_MAX_LINES), words) for table in tables), closing)
+
+
+def comparison_summary(comparison: Comparison, provenance: Provenance) -> str:
+    words = Words()
+    return _blocks(
+        [excerpt(words.setting(provenance)), _clock(provenance, words)],
+        _table(comparison_table(comparison, words), words),
+        _answer(comparison_answer(comparison, words)),
+        [f"Verdict: {comparison.verdict}"],
+    )
+
+
+def _clock(provenance: Provenance, words: Words) -> str:
+    return f"{words('virtual_label')}: {words('virtual_warning')}" if provenance.virtual else words("phone_clock")
+
+
+def _answer(answer: Answer) -> list[str]:
+    return [f"{answer.question} {answer.text}", *(f"  {excerpt(detail, _MAX_SENTENCE)}" for detail in answer.details)]
+
+
+def _table(table: Table, words: Words) -> list[str]:
+    columns = []
+    for name in table.columns:
+        cells = [words(f"column_{name}"), *(excerpt(line.cells[name].expandtabs(1), _MAX_CELL) for line in table.lines)]
+        width = max(map(cell_len, cells))
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        columns.append(
+            [gap + cell if name in table.NUMERIC else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
+        )
+    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)] + table.footnotes(words, "report.html")
+
+
+def _blocks(*blocks: list[str]) -> str:
+    return "\n\n".join("\n".join(block) for block in blocks if block)

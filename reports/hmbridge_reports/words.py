@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 LANGUAGES = ("en", "zh")
 NOTHING = "-"
+_PLURAL = re.compile(r"\((s)\)")
 
 
 @cache
@@ -39,10 +41,19 @@ class Words:
         self._column = LANGUAGES.index(language)
 
     def __call__(self, key: str, /, **values: object) -> str:
-        return phrases()[key][self._column].format(**values)
+        phrase = phrases()[key][self._column]
+        return _PLURAL.sub("" if values.get("count") == 1 else r"\1", phrase).format(**values)
 
     def metric(self, name: str) -> str:
         return self(f"metric_{name}") if f"metric_{name}" in phrases() else name
+
+    def meaning(self, metric: str) -> str:
+        return self(f"meaning_{metric}") if f"meaning_{metric}" in phrases() else ""
+
+    @staticmethod
+    def typeset(text: str) -> str:
+        """Phrases keep to ASCII signs, which every console has. A page can do better."""
+        return text.replace(" <= ", " ≤ ").replace(" -> ", " → ")
 
     def turn(self, agent: str, scenario: str, turn: int) -> str:
         return " / ".join(filter(None, (agent, scenario, self("turn", number=turn))))
@@ -67,8 +78,17 @@ class Words:
 
     def status(self, judgement: Judgement) -> str:
         failures = judgement.series.failures if judgement.series else 0
-        text = self(f"status_{judgement.status}", failures=failures)
+        text = self(f"status_{judgement.status}", count=failures)
         return self("close_call", status=text) if judgement.close and not failures else text
+
+    def brief(self, judgement: Judgement) -> str:
+        budget, series, found = judgement.budget, judgement.series, judgement.estimate
+        if series is None or not (found or series.failures):
+            return self("brief_unmeasured", budget=self.budget(budget))
+        subject = {"metric": self.metric(budget.metric), "turn": self.turn("", series.scenario, series.turn)}
+        if found is None or series.failures:
+            return self("brief_failures", **subject, count=series.failures)
+        return self("brief_budget", **subject, percentile=budget.percentile, ms=number(found.ms), limit=budget.limit_ms)
 
     def judgement(self, judgement: Judgement) -> str:
         series, found = judgement.series, judgement.estimate

@@ -1,0 +1,136 @@
+"""Whether one series got slower, in the middle or in the tail. docs/reports.md explains the method.
+
+Everything is worked out on a scale where the tolerance is the same distance everywhere: logarithmic for long times,
+where it is a percentage, and linear for short ones, where it is the floor.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaln, ndtri
+
+from hmbridge_reports.journal import MAX_MS
+from hmbridge_reports.model import Series
+
+Values = NDArray[np.float64]  # sorted, on the scale
+
+ALPHA = 0.05
+TAIL = 0.05
+# A slow path that few turns take shows best far out, and one that many take survives the baseline's own outliers.
+TAIL_SHARES = (0.01, 0.02, 0.04, 0.08)
+_MAX_POINTS = 400  # evenly spaced ranks stand in for a longer series, which keeps the pairs few
+_TRIM = 0.1
+_BORROWED_RUNS = 4  # the weight of the other series' drift in the estimate of one's own
+
+
+@dataclass(frozen=True)
+class Scale:
+    tolerance: float  # as a share
+    floor_ms: float
+
+    @property
+    def margin(self) -> float:
+        return math.log1p(self.tolerance)
+
+    @property
+    def _knee_ms(self) -> float:
+        return max(self.floor_ms, 1e-3) / self.margin
+
+    def values(self, series: Series) -> Values:
+        """A turn that failed ranks as slower than any that answered."""
+        ratio = np.sort(np.concatenate([series.samples_ms, np.full(series.failures, MAX_MS)])) / self._knee_ms
+        return np.where(ratio > 1, np.log(np.maximum(ratio, 1)), ratio - 1)
+
+    def ms(self, value: float) -> float:
+        return self._knee_ms * (math.exp(value) if value > 0 else max(value + 1, 0))
+
+
+class Shift(NamedTuple):
+    """How far the new samples lie above the baseline's. A bound that the samples cannot give is infinite."""
+
+    size: float
+    low: float
+    high: float
+
+    def widened(self, drift: float, alpha: float) -> "Shift":
+        extra = float(ndtri(1 - alpha)) * drift
+        below, above = math.hypot(self.size - self.low, extra), math.hypot(self.high - self.size, extra)
+        return Shift(self.size, self.size - below, self.size + above)
+
+
+def middle_shift(base: Values, new: Values, alpha: float) -> Shift:
+    """The Hodges-Lehmann estimate, with the bounds of the Mann-Whitney test at `alpha` on each side."""
+    m, n = len(base), len(new)
+    reach = float(ndtri(1 - alpha)) * math.sqrt((m + n + 1) / (12 * m * n)) + 0.5 / (m * n)
+    differences = np.subtract.outer(_thinned(new), _thinned(base))
+    if reach >= 0.5:
+        return Shift(float(np.median(differences)), -math.inf, math.inf)
+    return Shift(*map(float, np.quantile(differences, [0.5, 0.5 - reach, 0.5 + reach])))
+
+
+def tail_shift(base: Values, new: Values, share: float, alpha: float) -> Shift:
+    """The shift where the slowest `share` of the turns begins, with exact bounds at `alpha` on each side."""
+    size = float(new[-_depth(new, share)] - base[-_depth(base, share)])
+    return Shift(
+        size, min(size, _least_rise(base, new, share, alpha)), max(size, -_least_rise(new, base, share, alpha))
+    )
+
+
+def _least_rise(base: Values, new: Values, share: float, alpha: float) -> float:
+    depth = _depth(base, share)
+    count = _too_many_above(depth, len(base), len(new), alpha)
+    return float(new[-count] - base[-depth]) if count <= len(new) else -math.inf
+
+
+@lru_cache(maxsize=1024)
+def _too_many_above(depth: int, m: int, n: int, alpha: float) -> int:
+    """How many of n new samples must beat the baseline's `depth`-th slowest for luck to be no explanation.
+
+    If nothing changed, their number is beta-binomial, whatever the distribution.
+    """
+    above = np.arange(n + 1)
+    ways = -np.log(n + 1) - betaln(above + 1, n - above + 1)
+    chances = np.exp(ways + betaln(above + depth, n - above + m - depth + 1) - betaln(depth, m - depth + 1))
+    return int(np.count_nonzero(np.cumsum(chances[::-1]) > alpha))
+
+
+def _depth(values: Values, share: float) -> int:
+    return math.ceil(round(len(values) * share, 6))
+
+
+def _thinned(values: Values) -> Values:
+    if len(values) <= _MAX_POINTS:
+        return values
+    return values[((np.arange(_MAX_POINTS) + 0.5) * len(values) / _MAX_POINTS).astype(int)]
+
+
+def drifts(baselines: Sequence[Sequence[Values]]) -> list[float]:
+    """For each series, given its baseline runs: how far a new run strays from their mean with no change to the app.
+
+    A few runs say little about one series' spread, so each estimate leans on those of the other series.
+    """
+    own = [_excess_variance(runs) if len(runs) > 1 else None for runs in baselines]
+    known = [variance for variance in own if variance is not None]
+    typical = max(float(np.median(known)), 0) if known else 0
+    spreads = []
+    for runs, variance in zip(baselines, own, strict=True):
+        freedom = len(runs) - 1
+        blended = (freedom * (variance or 0) + _BORROWED_RUNS * typical) / (freedom + _BORROWED_RUNS)
+        spreads.append(math.sqrt(max(blended, 0) * (1 + 1 / len(runs))))
+    return spreads
+
+
+def _excess_variance(runs: Sequence[Values]) -> float:
+    """The variance between the runs' trimmed means, less what sampling alone explains."""
+    centres, noises = [], []
+    for values in runs:
+        cut = int(len(values) * _TRIM)
+        kept = values[cut : len(values) - cut]
+        centres.append(kept.mean())
+        noises.append(np.clip(values, kept[0], kept[-1]).var() * len(values) / len(kept) ** 2)
+    return float(np.var(centres, ddof=1) - np.mean(noises))
