@@ -38,7 +38,7 @@ def command(project: Path, modes: tuple[Mode, ...], dry_run: bool, undo: bool) -
     for note in plan.notes:
         click.secho(f"\n{printable(note)}", fg="yellow")
     if not undo:
-        _say("\n" + next_steps(plan.root, modes or plan.modes))
+        _say("\n" + next_steps(plan, modes))
 
 
 def _outcome(plan: Plan, dry_run: bool) -> str:

@@ -35,7 +35,7 @@ def add_extension_mode(installation: Installation, module: AgentModule) -> None:
             swaps.append((ability, f"./{RELAY_FOLDER}/{name}.ets"))
         hook = render(HOOK_FILE, swaps=swaps, call=HOOK_CALL, flag=HOOK_FLAG, permission=INTERNET)
         part.put(module.folder / HOOK_FILE, hook)
-        part.add_hook_line(module.folder / BUILD_SCRIPT, _HOOK_LINE)
+        part.add_line(module.folder / BUILD_SCRIPT, _HOOK_LINE, recognised_by=HOOK_CALL)
 
 
 def _check(tree: Tree, module: AgentModule) -> None:

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from hmbridge.app.documents import objects
 from hmbridge.app.install.layout import (
@@ -20,14 +21,15 @@ from hmbridge.relay import Mode
 
 def build_commands(project: Project, mode: Mode, *, windows: bool = sys.platform == "win32") -> list[str]:
     """Lines to type in the project's root: for cmd and PowerShell alike, or else for a POSIX shell."""
-    product, modules = default_product(project), packaged_modules(project)
+    product = default_product(project)["name"]
     targets = _targets(project, product)
+    modules = [module for module in packaged_modules(project) if module.name in targets]
     hsps = [module for module in modules if is_shared(module.module.manifest)]
     haps = [module for module in modules if module not in hsps]
     debug = ["buildMode=debug", *([f"{HOOK_FLAG}=true"] if mode == "extension" else [])]
     commands = [["ohpm", "install", "--all"]]
     for task, group in (("assembleHsp", hsps), ("assembleHap", haps)):
-        if names := [f"{module.name}@{targets[module.name]}" for module in group if module.name in targets]:
+        if names := [f"{module.name}@{targets[module.name]}" for module in group]:
             commands.append(_hvigorw(task, names, product, debug))
     if mode == "hosted":
         commands += [_test_build(module, product) for module in modules if module.module.extensions("agent")]
@@ -37,10 +39,11 @@ def build_commands(project: Project, mode: Mode, *, windows: bool = sys.platform
     return [" ".join(map(_windows_word, words)) if windows else shlex.join(words) for words in commands]
 
 
-def default_product(project: Project) -> str:
-    products = objects(section(read_json5(project.root / BUILD_PROFILE), "app"), "products")
-    names = [str(product.get("name")) for _, product in products]
-    return names[0] if names and "default" not in names else "default"
+def default_product(project: Project) -> dict[str, Any]:
+    """The one named "default", or else the first."""
+    listed = objects(section(read_json5(project.root / BUILD_PROFILE), "app"), "products")
+    products = {product["name"]: product for _, product in listed if isinstance(product.get("name"), str)}
+    return products.get("default") or next(iter(products.values()), {"name": "default"})
 
 
 def _targets(project: Project, product: str) -> dict[str, str]:

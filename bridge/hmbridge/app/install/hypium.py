@@ -59,6 +59,10 @@ def _declare_ability(part: PartWriter, tree: Tree, module: AgentModule) -> None:
     manifest, resources = module.folder / TEST / MANIFEST, module.folder / TEST / "resources/base"
     part.put(resources / "media/hmbridge_test_icon.svg", render("icon.svg"))
     part.put(resources / "element/hmbridge_color.json", _elements("color", {"hmbridge_test_window": "#FFFFFF"}))
+    # An ability of the user's own keeps hvigor's runner switched off, and an edit to ours keeps ours declared.
+    for text in ("srcEntry", _ABILITY_FILE, "hmbridge_test_"):
+        if text not in tree.text(manifest):
+            part.stay_if_mentioned(manifest, text)
     part.add_member(manifest, ("module",), "mainElement", _ABILITY["name"])
     part.add_member(manifest, ("module",), "pages", "$profile:test_pages")
     abilities = declared_test_abilities(tree, module.folder)

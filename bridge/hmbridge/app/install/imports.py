@@ -28,6 +28,7 @@ class Sources:
     files: set[Path] = field(default_factory=set)
     packages: dict[str, Path] = field(default_factory=dict)  # the folder of each one that was imported by name
     named: dict[str, Path] = field(default_factory=dict)  # the file that each import by name leads to
+    unresolved: set[str] = field(default_factory=set)
 
 
 def specifiers(text: str) -> list[str]:
@@ -65,6 +66,8 @@ class Resolver:
             relative = specifier.startswith(".")
             if found := self.file(path.parent / specifier) if relative else self._by_name(path, specifier, sources):
                 yield found
+            else:
+                sources.unresolved.add(specifier)
 
     def _by_name(self, importer: Path, specifier: str, sources: Sources) -> Path | None:
         parts = _PACKAGE_AND_PATH.fullmatch(specifier)

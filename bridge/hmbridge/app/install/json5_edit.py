@@ -9,10 +9,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from hmbridge.app.documents import _TOKEN, Where, parse_json5
+from hmbridge.app.documents import JSON5_TOKEN, Where, parse_json5
 
 _SPACE = " \t\r\n"
-_COMMENTS_ON_THE_LINE = re.compile(r"(?:[ \t]*/\*[^\n]*?\*/)*(?:[ \t]*//[^\r\n]*)?")
+_COMMENTS_ON_THE_LINE = re.compile(r"(?:[ \t]*/\*.*?\*/)*(?:[ \t]*//[^\r\n]*)?", re.DOTALL)
 
 
 @dataclass
@@ -23,6 +23,7 @@ class _Node:
     key: str | None = None
     comma: int | None = None  # the one that follows it
     commented: bool = False  # a comment stands inside it
+    follows_line_comment: bool = False
     children: list["_Node"] = field(default_factory=list)
 
 
@@ -66,7 +67,7 @@ def _start_of_lead(text: str, node: _Node) -> int:
     before = text[: node.start].rstrip(" \t")
     rest_of_line = text[node.end :].partition("\n")[0].strip(_SPACE + ",")
     # Joining the two lines would put what follows behind a comment.
-    if rest_of_line and "//" in before[:-1].rpartition("\n")[2]:
+    if rest_of_line and node.follows_line_comment:
         return len(before)
     return len(before.removesuffix("\n").removesuffix("\r"))
 
@@ -109,9 +110,11 @@ def _parse(text: str) -> _Node:
     top = _Node(0, 0, len(text))
     open_nodes = [top]
     key: re.Match[str] | None = None
-    for token in _TOKEN.finditer(text, 1 if text.startswith("\ufeff") else 0):
+    line_comment_end = 0
+    for token in JSON5_TOKEN.finditer(text, 1 if text.startswith("\ufeff") else 0):
         parent = open_nodes[-1]
         if token["comment"]:
+            line_comment_end = token.end() if token[0].startswith("//") else 0
             for node in open_nodes:
                 node.commented = True
         elif token[0] in ("}", "]"):
@@ -123,6 +126,7 @@ def _parse(text: str) -> _Node:
         else:
             node = _Node((key or token).start(), token.start(), token.end(), key and key[0].strip("\"'"))
             node.commented = key is not None and "/" in text[key.end() : token.start()]
+            node.follows_line_comment = 0 < line_comment_end == text.rfind("\n", 0, node.start)
             parent.children.append(node)
             key = None
             if token[0] in ("{", "["):

@@ -30,7 +30,9 @@ class Part(msgspec.Struct, omit_defaults=True):
     files: dict[str, str] = {}  # the digest of each, as we wrote it
     additions: list[Addition] = []
     lines: dict[str, str] = {}  # appended to a script
-    anchors: list[str] = []  # files that need the rest of the part, which so stays if the user makes one their own
+    # The part stays for as long as something of the user's needs it:
+    anchors: list[str] = []  # one of these files, if it is there and is not as we wrote it
+    mentions: list[tuple[str, str]] = []  # a file that still has this text once our additions are out of it
 
 
 class Ledger(msgspec.Struct):
@@ -42,7 +44,8 @@ class Ledger(msgspec.Struct):
     def paths(self) -> Iterator[str]:
         yield from self.folders
         for part in self.parts.values():
-            yield from (*part.files, *part.lines, *part.anchors, *(addition.file for addition in part.additions))
+            yield from (*part.files, *part.lines, *part.anchors, *(file for file, _ in part.mentions))
+            yield from (addition.file for addition in part.additions)
 
 
 def digest(data: bytes) -> str:

@@ -1,5 +1,7 @@
 """Writing one part into a project and removing it, never over an edit of the user's."""
 
+import copy
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,7 +9,6 @@ from typing import Any
 
 from hmbridge.app.documents import Where
 from hmbridge.app.install import json5_edit
-from hmbridge.app.install.layout import HOOK_CALL
 from hmbridge.app.install.ledger import Addition, Part, digest
 from hmbridge.app.install.tree import Tree
 from hmbridge.errors import UsageError
@@ -28,7 +29,7 @@ class Installation:
         writer = PartWriter(self, earlier)
         yield writer
         self._remove_files({file: written for file, written in earlier.files.items() if file not in writer.part.files})
-        if writer.part != Part(anchors=writer.part.anchors):
+        if writer.part.files or writer.part.additions or writer.part.lines:
             self.parts[name] = writer.part
 
     def remove_the_rest(self) -> None:
@@ -38,32 +39,35 @@ class Installation:
         self.earlier.clear()
 
     def _remove(self, name: str, part: Part) -> bool:
-        if adopted := self._adopted(part):
+        restored = self._without_additions(part)
+        if need := next(self._needs(part, restored), None):
             self.notes.append(
-                f"Kept {name}, because {adopted} is now yours and needs it. "
+                f"Kept {name}, because {need} is now yours and needs it. "
                 "To remove it after all, take that out and run `hmbridge init --undo`."
             )
             return False
-        for file, line in part.lines.items():
-            if self.tree.has(path := self.tree.root / file):
-                self.tree.write(path, _without_line(self.tree.text(path), line))
-        for addition in reversed(part.additions):
-            if self.tree.settings(path := self.tree.root / addition.file):
-                self.tree.write(
-                    path, json5_edit.remove(self.tree.text(path), addition.where, addition.key, addition.value)
-                )
+        for file, text in restored.items():
+            self.tree.write(self.tree.root / file, text)
         self._remove_files(part.files)
         return True
 
-    def _adopted(self, part: Part) -> str | None:
+    def _without_additions(self, part: Part) -> dict[str, str]:
+        """The text of each file that the part added to, with that taken out."""
+        files = {*part.lines, *(addition.file for addition in part.additions)}
+        texts = {file: self.tree.text(path) for file in files if self.tree.has(path := self.tree.root / file)}
+        for file in part.lines.keys() & texts:
+            texts[file] = _without_line(texts[file], part.lines[file])
+        for added in reversed(part.additions):
+            if self.tree.settings(self.tree.root / added.file):
+                texts[added.file] = json5_edit.remove(texts[added.file], added.where, added.key, added.value)
+        return texts
+
+    def _needs(self, part: Part, restored: dict[str, str]) -> Iterator[str]:
         for file in part.anchors:
             data = self.tree.read(self.tree.root / file)
             if data is not None and digest(data) != part.files.get(file):
-                return file
-        for file, line in part.lines.items():
-            if HOOK_CALL in _without_line(self.tree.text(self.tree.root / file), line):
-                return f"the {HOOK_CALL} line in {file}"
-        return None
+                yield file
+        yield from (f"the {text} in {file}" for file, text in part.mentions if text in restored.get(file, ""))
 
     def _remove_files(self, files: dict[str, str]) -> None:
         for file, written in files.items():
@@ -81,7 +85,8 @@ class PartWriter:
         self._tree = installation.tree
         self._notes = installation.notes
         self._earlier = earlier
-        self.part = Part(additions=list(earlier.additions), lines=dict(earlier.lines), anchors=list(earlier.anchors))
+        self.part = copy.deepcopy(earlier)
+        self.part.files.clear()
 
     def put(self, path: Path, text: str) -> None:
         """A file of ours, which later runs bring up to date."""
@@ -110,6 +115,10 @@ class PartWriter:
         if self._tree.name(path) not in self.part.anchors:
             self.part.anchors.append(self._tree.name(path))
 
+    def stay_if_mentioned(self, path: Path, text: str) -> None:
+        if (mention := (self._tree.name(path), text)) not in self.part.mentions:
+            self.part.mentions.append(mention)
+
     def add_member(self, path: Path, where: Where, key: str, value: Any) -> None:
         if key not in self._container(path, where, dict):
             self._append(path, where, key, value)
@@ -121,13 +130,14 @@ class PartWriter:
         if not any(isinstance(other, dict) and other.get("name") == item["name"] for other in items):
             self._append(path, (*where, key), None, item)
 
-    def add_hook_line(self, path: Path, line: str) -> None:
+    def add_line(self, path: Path, line: str, *, recognised_by: str) -> None:
+        """At the end of a script, unless it is there, perhaps moved or rewritten."""
         text = self._tree.text(path)
-        if HOOK_CALL not in text:
+        if recognised_by not in text:
             end = json5_edit.line_end(text)
             self._tree.write(path, text + line + end if text.endswith("\n") else text + end + line)
-        if line in self._tree.text(path):
-            self.part.lines[self._tree.name(path)] = line
+        self.part.lines[self._tree.name(path)] = line
+        self.stay_if_mentioned(path, recognised_by)
 
     def _carry_over(self, name: str) -> None:
         if name in self._earlier.files:
@@ -152,9 +162,5 @@ class PartWriter:
 
 
 def _without_line(text: str, line: str) -> str:
-    before, found, after = text.partition(line)
-    if not found:
-        return text
-    if not after:
-        return before.removesuffix("\n").removesuffix("\r")
-    return before + after.removeprefix("\r").removeprefix("\n")
+    """With its own line end or, if it has none, with the one before it."""
+    return re.sub(rf"^{re.escape(line)}\r?\n|\r?\n{re.escape(line)}\Z", "", text, count=1, flags=re.MULTILINE)

@@ -61,7 +61,7 @@ def _scenarios(agents: list[AgentSpec]) -> list[_Scenario]:
 
 
 def _package_patterns(tree: Tree, project: Project, mode: Mode) -> list[str]:
-    outputs = f"build/{glob.escape(default_product(project))}/outputs/*/*-signed"
+    outputs = f"build/{glob.escape(default_product(project)['name'])}/outputs/*/*-signed"
     patterns = [
         f"{glob.escape(tree.name(module.folder))}/{outputs}.{'hsp' if is_shared(module.module.manifest) else 'hap'}"
         for module in packaged_modules(project)

@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING
 from hmbridge.app.install.compiled import app_sources, sources_of_tests
 from hmbridge.app.install.layout import MAIN, MANIFEST, TEST, is_shared, packaged_modules, section
 from hmbridge.app.install.tree import Tree, tidy
-from hmbridge.app.project import APP_MANIFEST, BUILD_PROFILE, Project, is_project, read_project
+from hmbridge.app.project import APP_MANIFEST, BUILD_PROFILE, Project, read_project
+from hmbridge.errors import UsageError
 
 if TYPE_CHECKING:
     from hdc_wrappers.packages import Module, Package
@@ -28,18 +29,22 @@ CHECKOUT_PAUSE_S = 5.0
 
 def stale_sources(root: Path, packages: Sequence["Package"]) -> list[str]:
     """A message for each package that is older than its sources. Packages of other projects get none."""
-    if not is_project(root):
-        return []
-    tree = Tree(root)
+    try:
+        return _messages(Tree(root), packages)
+    except UsageError:
+        return []  # packages can be tested with no readable project beside them
+
+
+def _messages(tree: Tree, packages: Sequence["Package"]) -> list[str]:
     project = read_project(tree.root)
     messages = []
     for package in packages:
         inputs = {path for module in package.modules for path in _inputs(tree, project, module) if tree.has(path)}
-        if changed := _changed_since(package.path, inputs, tree.root):
+        if changed := _changed_since(package.path, inputs, project):
             more = f" and {len(changed) - 1} more file(s)" if len(changed) > 1 else ""
             messages.append(
-                f"{package.path.name} is older than {tree.name(changed[0])}{more}, so it lacks those changes. "
-                "Build it again; `hmbridge init --dry-run` prints the commands."
+                f"{package.path.name} is older than {tree.name(changed[0])}{more}, so it lacks what changed there. "
+                "Build it again: `hmbridge init --dry-run` prints the commands."
             )
     return messages
 
@@ -63,15 +68,18 @@ def _inputs(tree: Tree, project: Project, built: "Module") -> Iterator[Path]:
         )
 
 
-def _changed_since(package: Path, inputs: set[Path], root: Path) -> list[Path]:
+def _changed_since(package: Path, inputs: set[Path], project: Project) -> list[Path]:
     """Newest first."""
-    times = {path: path.stat().st_mtime for path in inputs}
-    witnesses = [(root / name).stat().st_mtime for name in (BUILD_PROFILE, APP_MANIFEST)]
     # st_ctime is when the file was made on Windows, and when it was last written, moved or stamped elsewhere.
     arrived = max(package.stat().st_mtime, package.stat().st_ctime)
-    since = max(arrived, _end_of_checkout([*times.values(), *witnesses]))
-    return sorted((path for path in times if times[path] > since), key=lambda path: (-times[path], path))
+    newer = {path: time for path in inputs if (time := path.stat().st_mtime) > arrived}
+    checked_out = _end_of_checkout(project) if newer else arrived
+    return sorted((path for path in newer if newer[path] > checked_out), key=lambda path: (-newer[path], path))
 
 
-def _end_of_checkout(times: list[float]) -> float:
-    return next((time for time, later in pairwise(sorted(times)) if later - time > CHECKOUT_PAUSE_S), max(times))
+def _end_of_checkout(project: Project) -> float:
+    paths = [project.root / BUILD_PROFILE, project.root / APP_MANIFEST]
+    for module in project.modules:
+        paths += [*module.folder.iterdir(), *module.folder.glob("src/**/*")]
+    times = sorted(path.stat().st_mtime for path in paths if path.is_file())
+    return next((time for time, later in pairwise(times) if later - time > CHECKOUT_PAUSE_S), times[-1])
