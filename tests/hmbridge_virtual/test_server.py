@@ -92,6 +92,7 @@ class Replay:
 
     def translate(self, data):
         data = re.sub(rb"\b70[01]\d\b", lambda port: self.ports[port[0]], data)
+        data = re.sub(rb"sleep (2|0\.5)\b", b"sleep 0.01", data)
         return data.replace(b"/work-dir", self.folder.as_posix().encode())
 
     def send(self, key, command):
