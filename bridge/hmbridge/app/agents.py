@@ -89,11 +89,10 @@ def _add_cards(
     for where, card in profile.cards:
         agent_id = card["agentId"]
         if len(agents) >= MAX_CARDS:
-            message = f"The phone stops at {MAX_CARDS} cards for one app, so it ignores this card and the rest."
-            profile.note(Fault("too-many-cards", message, where, agent_id))
+            profile.note(Fault("too-many-cards", f"The app already has {MAX_CARDS} cards.", where, agent_id))
             return
         if earlier := agents.get(agent_id):
-            message = f"This card, of {ability}, replaces one with the same agentId, of {earlier.ability}."
+            message = f"This card of {ability} has the same agentId as an earlier one of {earlier.ability}."
             profile.note(Fault("duplicate-agent", message, (*where, "agentId"), agent_id))
         stored = card | {"appInfo": _app_info(card["appInfo"], module, ability)}
         agents[agent_id] = AgentSpec(agent_id, module.bundle, module.name, ability, stored, ui)

@@ -60,20 +60,20 @@ def parse_profile(data: bytes) -> Profile:
     try:
         document = _parse_bytes(data)
     except BadJson as error:
-        return Profile(faults=[Fault("profile-unreadable", f"The phone skips this file: {error}.", line=error.line)])
+        return Profile(faults=[Fault("profile-unreadable", f"The file does not parse: {error}.", line=error.line)])
     profile = Profile(document)
     match document.value:
         case {"agentCards": [_, *_] as cards}:
             for index, raw in enumerate(cards):
-                reader = _Reader(raw, ("agentCards", index), profile, "card-dropped", _agent_id(raw))
-                if card := _card(reader):
-                    profile.cards.append((reader.where, card))
+                if card := _read_card(raw, ("agentCards", index), profile):
+                    profile.cards.append((("agentCards", index), card))
         case {"agentCards": _}:
             profile.note(Fault("no-agent-cards", "agentCards is empty or not a list.", ("agentCards",)))
-        case _:
+        case other:
             profile.aborts = True
-            message = "There is no agentCards list, so the phone registers none of this app's agents."
-            profile.note(Fault("no-agent-cards", message))
+            profile.note(Fault("no-agent-cards", "There is no agentCards, which loses the app's other cards too."))
+            if _agent_id(other):  # a card without its list: say now what else is wrong with it
+                _read_card(other, (), profile)
     return profile
 
 
@@ -89,13 +89,6 @@ def _parse_bytes(data: bytes) -> Document:
 
 def _agent_id(raw: object) -> str:
     return excerpt(raw["agentId"]) if isinstance(raw, dict) and isinstance(raw.get("agentId"), str) else ""
-
-
-_LOSSES = {
-    "card-dropped": "the phone drops the card",
-    "skill-dropped": "the phone drops the skill",
-    "value-ignored": "the phone ignores it",
-}
 
 
 @dataclass
@@ -114,9 +107,9 @@ class _Reader:
 
     def note(self, rule: str, problem: str, *steps: str | int) -> None:
         where = self.where + steps
-        name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in where[2:] or where)
-        loss = f", so {_LOSSES[rule]}" if rule in _LOSSES else ""
-        self.profile.note(Fault(rule, f"{name.lstrip('.')} {problem}{loss}.", where, self.agent))
+        in_card = where[2:] if where[0] == "agentCards" else where
+        name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in in_card or where)
+        self.profile.note(Fault(rule, f"{name.lstrip('.')} {problem}.", where, self.agent))
 
     def fail(self, problem: str, *steps: str | int) -> None:
         self.sound = False
@@ -193,7 +186,8 @@ def _text_problem(value: object, limit: int) -> str:
     return "" if size else "is empty"
 
 
-def _card(reader: _Reader) -> Json | None:
+def _read_card(raw: object, where: Where, profile: Profile) -> Json | None:
+    reader = _Reader(raw, where, profile, "card-dropped", _agent_id(raw))
     if not reader.is_object():
         return None
     card = reader.required_texts(CARD_TEXTS)
@@ -205,17 +199,13 @@ def _card(reader: _Reader) -> Json | None:
         "extension": reader.extension(5120),
         "appInfo": _app_info(reader.optional_object("appInfo") or reader.inside("value-ignored", {}, "appInfo")),
     }
-    if (
-        (inner := reader.optional_object("provider"))
-        and (texts := inner.required_texts(PROVIDER_TEXTS))
-        and inner.sound
-    ):
-        card["provider"] = texts
+    if inner := reader.optional_object("provider"):
+        provider = inner.required_texts(PROVIDER_TEXTS)
+        card |= {"provider": provider} if inner.sound else {}
     if inner := reader.optional_object("capabilities"):
         card["capabilities"] = {key: inner.flag(key) for key in CAPABILITIES} | {"extension": inner.extension(1024)}
     if not _text_problem(card["version"], CARD_TEXTS["version"]) and not _SEMVER.fullmatch(card["version"]):
-        problem = f'"{card["version"]}" is not SemVer, so an update of the app never replaces the card on the phone'
-        reader.note("version-not-semver", problem, "version")
+        reader.note("version-not-semver", f'is "{card["version"]}"', "version")
     return card if reader.sound else None
 
 
@@ -244,13 +234,12 @@ def _skills(reader: _Reader) -> list[Json]:
     for index, raw in enumerate(listed if isinstance(listed, list) else []):
         if skill := _skill(reader.inside("skill-dropped", raw, "skills", index)):
             if skill["id"] in by_id:
-                reader.note("duplicate-skill", f'"{skill["id"]}" replaces an earlier skill', "skills", index, "id")
+                reader.note("duplicate-skill", f'"{skill["id"]}" is used twice', "skills", index, "id")
             by_id[skill["id"]] = skill
     if not by_id:
         reader.fail("lists no valid skill", "skills")
     if len(by_id) > MAX_SKILLS:
-        problem = f"has {len(by_id)} skills, and a card with over {MAX_SKILLS} cannot be passed to Xiaoyi"
-        reader.note("too-many-skills", problem, "skills")
+        reader.note("too-many-skills", f"has {len(by_id)} items, over the limit of {MAX_SKILLS}", "skills")
     return [by_id[key] for key in sorted(by_id)]
 
 

@@ -21,7 +21,7 @@ Where = tuple[str | int, ...]  # the keys and indexes that lead to a value
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(?P<comment>{_COMMENT})|/\*.*", re.DOTALL)
-_TOKEN = re.compile(rf"(?P<comment>{_COMMENT})|{_STRING}|[][{{}},]|[^][{{}},:\s/]+", re.DOTALL)
+JSON5_TOKEN = re.compile(rf"(?P<comment>{_COMMENT})|{_STRING}|[][{{}},]|[^][{{}},:\s/]+", re.DOTALL)
 
 
 class BadJson(ValueError):
@@ -57,7 +57,7 @@ def parse_json5(text: str) -> Document:
     try:
         return Document(text, pyjson5.decode(text, maxdepth=MAX_DEPTH))
     except pyjson5.Json5DecoderException as error:
-        near = re.search(r"near (\d+)", error.message)
+        near = re.search(r"near (\d+)", error.message or "")
         line = text.count("\n", 0, max(int(near[1]) - 1, 0) if near else 0) + 1
         raise BadJson(_explain(error), line) from error
 
@@ -101,7 +101,7 @@ def _locate_values(text: str) -> Iterator[tuple[Where, int]]:
     """Walk text that has already parsed. In `path`, None stands for a key that is yet to come."""
     path: list[Any] = []
     line, position = 1, 0
-    for match in _TOKEN.finditer(text):
+    for match in JSON5_TOKEN.finditer(text):
         line += text.count("\n", position, match.start())
         position, token = match.start(), match[0]
         if match["comment"]:

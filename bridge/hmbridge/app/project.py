@@ -31,13 +31,17 @@ def is_project(root: Path) -> bool:
     return (root / BUILD_PROFILE).is_file() and (root / APP_MANIFEST).is_file()
 
 
+def project_around(path: Path) -> Path | None:
+    return next(filter(is_project, path.resolve().parents), None)
+
+
 def read_json5(path: Path) -> Any:
     return read_document(path).value
 
 
 def read_project(root: Path) -> Project:
     if not is_project(root):
-        above = next((folder for folder in root.resolve().parents if is_project(folder)), None)
+        above = project_around(root)
         advice = f"Give {above} instead." if above else "Give the folder that DevEco Studio opens."
         raise UsageError(f"{root} is not a DevEco project: it lacks {BUILD_PROFILE} or {APP_MANIFEST}. {advice}")
     app = _section(root / APP_MANIFEST, "app", "bundleName")

@@ -1,0 +1,183 @@
+"""Finding out, without a phone, why a phone would not register an agent or let Xiaoyi reach it."""
+
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from hdc_wrappers.packages import PROFILE_FOLDER, Module, Package, read_package
+from hmbridge.app.agents import by_bundle, profile_name, register
+from hmbridge.app.cards import Fault, Profile, parse_profile
+from hmbridge.app.documents import Document, objects, read_document
+from hmbridge.app.install.layout import INTERNET, MAIN, MANIFEST, RELAY_FOLDER, TEST
+from hmbridge.app.lint_manifest import abilities, card_references, manifest_faults, source_faults
+from hmbridge.app.lint_rules import LINT_RULES
+from hmbridge.app.project import Project, ProjectModule, profile_files, project_around, read_project
+from hmbridge.files import MAX_SETTINGS_CHARS
+from hmbridge.protocol.findings import Finding
+from hmbridge.relay import MARKER, SYSTEM_BUNDLE
+
+PACKAGE_SUFFIXES = (".hap", ".hsp", ".app")
+
+
+@dataclass(frozen=True)
+class _Located:
+    """A module, and the files that its findings point at."""
+
+    module: Module
+    manifest_file: str
+    profile_files: dict[str, str]
+    manifest: Document | None = None  # a package's manifest is generated, so its lines would help nobody
+
+    def finding(self, fault: Fault) -> Finding:
+        line = self.manifest.line(("module", *fault.where)) if self.manifest else None
+        return _finding(fault, self.manifest_file, line)
+
+
+def lint_path(path: Path) -> list[Finding]:
+    """Lint a DevEco project (its folder or one of its module.json5 files), a package, or a file of cards."""
+    return lint_paths([path])
+
+
+def lint_paths(paths: Sequence[Path]) -> list[Finding]:
+    """The packages among them are judged together, as they would be installed."""
+    packages = [path for path in paths if _is_package(path)]
+    findings = lint_packages([read_package(path) for path in packages])
+    for path in (path for path in paths if path not in packages):
+        if path.is_dir() or path.name == MANIFEST:
+            findings += lint_project(read_project(path if path.is_dir() else project_around(path) or path.parent))
+        else:
+            findings += _lint_card_file(path)
+    return findings
+
+
+def lint_packages(packages: Sequence[Package]) -> list[Finding]:
+    ours = [package for package in packages if package.bundle != SYSTEM_BUNDLE]
+    findings = [finding for package in ours for finding in _relay_in_release(package)]
+    for modules in _installations(ours):
+        located = [_in_package(module) for module in modules]
+        findings += _lint_bundle(located)
+        if any(package.contains(MARKER.encode()) for package in ours if _is_test_of(package, modules)):
+            findings += _internet_from_relay(located)
+    return findings
+
+
+def lint_project(project: Project) -> list[Finding]:
+    located = [_in_project(project, each) for each in project.modules]
+    findings = list(_lint_bundle(located))
+    for each, place in zip(project.modules, located, strict=True):
+        findings += map(place.finding, source_faults(each.module, each.folder / MAIN))
+        findings += _misplaced_profiles(each)
+    if any((each.folder / part / RELAY_FOLDER).is_dir() for each in project.modules for part in (MAIN, TEST)):
+        findings += _internet_from_relay(located)
+    return findings
+
+
+def waive(findings: Iterable[Finding], waivers: Mapping[str, str]) -> list[Finding]:
+    """The findings with the team's reasons. No reason lets the relay into a release."""
+    reasons = {**waivers, "relay-in-release": ""}
+    return [msgspec.structs.replace(finding, waived=reasons.get(finding.rule, "")) for finding in findings]
+
+
+def _is_package(path: Path) -> bool:
+    return path.is_file() and (path.suffix.lower() in PACKAGE_SUFFIXES or zipfile.is_zipfile(path))
+
+
+def _installations(packages: Sequence[Package]) -> Iterator[Sequence[Module]]:
+    """The modules of each bundle. Two builds of one module are never on a phone together, so those go one by one."""
+    for modules in by_bundle(module for package in packages for module in package.modules):
+        if len({module.name for module in modules}) == len(modules):
+            yield modules
+        else:
+            yield from (package.modules for package in packages if package.bundle == modules[0].bundle)
+
+
+def _is_test_of(package: Package, modules: Sequence[Module]) -> bool:
+    return any(module.is_test and module in modules for module in package.modules)
+
+
+def _in_package(module: Module) -> _Located:
+    files = {name: f"{module.origin}!{PROFILE_FOLDER}/{name}.json" for name in module.profiles}
+    return _Located(module, f"{module.origin}!module.json", files)
+
+
+def _in_project(project: Project, each: ProjectModule) -> _Located:
+    files = {name: str(path) for name, path in profile_files(project.root, each.folder).items()}
+    return _Located(each.module, each.module.origin, files, read_document(Path(each.module.origin)))
+
+
+def _lint_bundle(located: Sequence[_Located]) -> Iterator[Finding]:
+    registered = register([place.module for place in located]).profiles
+    for place in located:
+        module = place.module
+        yield from map(place.finding, manifest_faults(module))
+        # Also the profiles that the phone would never get to, so that one run shows every mistake.
+        for name in _meant_profiles(module):
+            if name in module.profiles:
+                profile = registered.get((module.name, name)) or parse_profile(module.profiles[name])
+                yield from _profile_findings(profile, place.profile_files[name])
+    if not any(meant == "agent" for place in located for _, _, meant in abilities(place.module)):
+        yield located[0].finding(Fault("no-agent", f"{located[0].module.bundle} declares no agent."))
+
+
+def _meant_profiles(module: Module) -> list[str]:
+    agents = (ability for _, ability, meant in abilities(module) if meant == "agent")
+    return list(dict.fromkeys(profile_name(entry) for ability in agents for _, entry in card_references(ability)))
+
+
+def _misplaced_profiles(each: ProjectModule) -> Iterator[Finding]:
+    """Looks through the module's resources for each profile that is missing."""
+    missing = {name.lower() for name in _meant_profiles(each.module) if name not in each.module.profiles}
+    for path in sorted((each.folder / MAIN / "resources").rglob("*")) if missing else []:
+        if path.stem.lower() in missing and path.suffix.lower() in (".json", ".json5") and path.is_file():
+            yield _wrong_folder(path)
+            yield from _profile_findings(_read_profile(path), str(path))
+
+
+def _lint_card_file(path: Path) -> list[Finding]:
+    read_document(path)  # what is not JSON5 at all is bad input, not a bad card
+    findings = list(_profile_findings(_read_profile(path), str(path)))
+    if f"/{MAIN}/resources/" in path.resolve().as_posix() and path.resolve().parent.name != "profile":
+        findings.insert(0, _wrong_folder(path))
+    return findings
+
+
+def _read_profile(path: Path) -> Profile:
+    with path.open("rb") as file:
+        return parse_profile(file.read(MAX_SETTINGS_CHARS + 1))
+
+
+def _wrong_folder(path: Path) -> Finding:
+    return _finding(Fault("profile-folder", f"The cards are in {path.resolve().parent.name}/{path.name}."), str(path))
+
+
+def _relay_in_release(package: Package) -> Iterator[Finding]:
+    release = any(not module.debug or module.app.get("buildMode") == "release" for module in package.modules)
+    if release and package.contains(MARKER.encode()):
+        yield _finding(Fault("relay-in-release", "This release package holds hmbridge's relay."), str(package.path))
+
+
+def _internet_from_relay(located: Sequence[_Located]) -> Iterator[Finding]:
+    own = [place for place in located if not place.module.is_test]
+    requested = (
+        entry.get("name") for place in own for _, entry in objects(place.module.manifest, "requestPermissions")
+    )
+    with_agents = [place for place in own if place.module.extensions("agent")]
+    if with_agents and INTERNET not in requested:
+        seen = f"Only hmbridge's relay requests {INTERNET}, which the whole app then has while it is tested."
+        yield with_agents[0].finding(Fault("internet-from-relay", seen, ("requestPermissions",)))
+
+
+def _profile_findings(profile: Profile, file: str) -> Iterable[Finding]:
+    document = profile.document
+    findings = (
+        _finding(fault, file, document.line(fault.where) if document else fault.line) for fault in profile.faults
+    )
+    return sorted(findings, key=lambda finding: finding.line or 0)
+
+
+def _finding(fault: Fault, file: str, line: int | None = None) -> Finding:
+    finding = LINT_RULES[fault.rule].finding(f"{fault.message}\n", agent=fault.agent)
+    return msgspec.structs.replace(finding, file=file, line=line)
