@@ -17,6 +17,7 @@ RELAY_FOLDER = "ets/hmbridge"
 RUNNER_FOLDERS = ("ets/testrunner", "ets/TestRunner")  # the compiler and the phone both know either
 DEFAULT_RUNNER = "OpenHarmonyTestRunner"
 SYSTEM_FOLDER = "hmbridge-system-relay"
+SYSTEM_PACKAGES = f"{SYSTEM_FOLDER}/entry/build/*/outputs/*/*-signed.hap"
 BUILD_SCRIPT = "hvigorfile.ts"
 HOOK_FILE = "hmbridge-hook.ts"
 HOOK_CALL = "hmbridgeHook"

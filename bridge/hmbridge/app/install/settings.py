@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hmbridge.app.agents import AgentSpec, find_agents
 from hmbridge.app.install.generate import render
 from hmbridge.app.install.hvigorw import default_product
-from hmbridge.app.install.layout import SYSTEM_FOLDER, is_shared, packaged_modules
+from hmbridge.app.install.layout import is_shared, packaged_modules
 from hmbridge.app.install.parts import Installation
 from hmbridge.app.install.tree import Tree
 from hmbridge.app.project import Project
@@ -36,7 +36,7 @@ def add_settings(installation: Installation, project: Project, mode: Mode) -> No
         installation.notes.append("A phone would register none of the agents' cards. `hmbridge lint` says why.")
     text = render(
         FILE_NAME,
-        packages=_package_patterns(tree, project, mode),
+        packages=_package_patterns(tree, project),
         mode=mode,
         scenarios=scenarios,
         several=len(agents) > 1,
@@ -60,10 +60,9 @@ def _scenarios(agents: list[AgentSpec]) -> list[_Scenario]:
     return list(scenarios.values())
 
 
-def _package_patterns(tree: Tree, project: Project, mode: Mode) -> list[str]:
+def _package_patterns(tree: Tree, project: Project) -> list[str]:
     outputs = f"build/{glob.escape(default_product(project)['name'])}/outputs/*/*-signed"
-    patterns = [
+    return [
         f"{glob.escape(tree.name(module.folder))}/{outputs}.{'hsp' if is_shared(module.module.manifest) else 'hap'}"
         for module in packaged_modules(project)
     ]
-    return patterns + ([f"{SYSTEM_FOLDER}/entry/build/default/outputs/*/*-signed.hap"] if mode == "system" else [])
