@@ -14,23 +14,23 @@ from hmbridge.app.project import BUILD_PROFILE
 _PROFILES = "resources/base/profile"
 
 
-def app_sources(tree: Tree, folder: Path, manifest: dict[str, Any]) -> Sources:
+def app_sources(resolver: Resolver, folder: Path, manifest: dict[str, Any]) -> Sources:
     """`manifest` is the package's, so after any build hook."""
-    resolver = Resolver(tree)
+    tree = resolver.tree
     entry_points = [*_declared(tree, folder / MAIN, manifest), *runtime_only_sources(tree, folder)]
     if is_shared(manifest):
         entry_points += [folder / MAIN / "ets", *filter(None, [resolver.main_file(folder)])]
-    return resolver.reachable(_source_files(tree, resolver, entry_points))
+    return resolver.reachable(_source_files(resolver, entry_points))
 
 
-def sources_of_tests(tree: Tree, folder: Path, manifest: dict[str, Any]) -> Sources:
+def sources_of_tests(resolver: Resolver, folder: Path, manifest: dict[str, Any]) -> Sources:
     """They include the test HAP's own copy of whatever it imports from src/main."""
-    resolver = Resolver(tree)
+    tree = resolver.tree
     if uses_test_template(tree, folder):
         entry_points = [folder / TEST / HYPIUM_SUITES]
     else:
         entry_points = [*_declared(tree, folder / TEST, manifest), *compiled_runners(tree, folder).values()]
-    return resolver.reachable(_source_files(tree, resolver, entry_points))
+    return resolver.reachable(_source_files(resolver, entry_points))
 
 
 def compiled_runners(tree: Tree, folder: Path) -> dict[str, Path]:
@@ -69,9 +69,9 @@ def _declared(tree: Tree, base: Path, manifest: dict[str, Any]) -> Iterator[Path
     yield from (base.parent.parent / str(route.get("pageSourceFile")) for _, route in routes)
 
 
-def _source_files(tree: Tree, resolver: Resolver, entry_points: list[Path]) -> Iterator[Path]:
+def _source_files(resolver: Resolver, entry_points: list[Path]) -> Iterator[Path]:
     for entry_point in entry_points:
-        found = tree.files(entry_point) or filter(None, [resolver.file(entry_point)])
+        found = resolver.tree.files(entry_point) or filter(None, [resolver.file(entry_point)])
         yield from (path for path in found if path.suffix in SOURCE_SUFFIXES)
 
 

@@ -1,10 +1,12 @@
 """Following the imports of ArkTS, TypeScript and JavaScript files, as the compiler does."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from hmbridge.app.install.layout import section
 from hmbridge.app.install.tree import Tree, tidy
@@ -35,19 +37,37 @@ def specifiers(text: str) -> list[str]:
     return [match["specifier"] for match in _IMPORT.finditer(text) if match["specifier"]]
 
 
+class _Import(NamedTuple):
+    specifier: str
+    file: Path | None
+    package: tuple[str, Path] | None = None  # the name and folder, if it is imported by name
+
+
 class Resolver:
+    """It remembers what it has read, so make a new one after changing the tree."""
+
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+        self.tree = tree
         self._package = cache(lambda folder: tree.settings(folder / PACKAGE_FILE))
+        self._imports = cache(self._read_imports)
+        self._resolved = cache(self._resolve)
 
     def reachable(self, entry_points: Iterable[Path]) -> Sources:
         """What leads nowhere is passed over: the system's kits, native libraries, declarations and generated code."""
         sources = Sources()
         waiting = list(entry_points)
         while waiting:
-            if (path := waiting.pop()) not in sources.files:
-                sources.files.add(path)
-                waiting += self._imports(path, sources)
+            if (path := waiting.pop()) in sources.files:
+                continue
+            sources.files.add(path)
+            for specifier, file, package in self._imports(path):
+                if file is None:
+                    sources.unresolved.add(specifier)
+                    continue
+                waiting.append(file)
+                if package:
+                    sources.packages.update([package])
+                    sources.named[specifier] = file
         return sources
 
     def main_file(self, package: Path) -> Path | None:
@@ -57,32 +77,26 @@ class Resolver:
     def file(self, stem: Path) -> Path | None:
         stem = tidy(stem)
         exact = [stem] if stem.suffix in (*SOURCE_SUFFIXES, ".json") else []
-        bases = (stem, stem / "index", stem / "Index")
-        guesses = (Path(f"{base}{suffix}") for base in bases for suffix in SOURCE_SUFFIXES)
-        return next(filter(self._tree.has, (*exact, *guesses)), None)
+        guesses = (Path(f"{stem}{index}{suffix}") for index in ("", "/index", "/Index") for suffix in SOURCE_SUFFIXES)
+        return next(filter(self.tree.has, chain(exact, guesses)), None)
 
-    def _imports(self, path: Path, sources: Sources) -> Iterator[Path]:
-        for specifier in specifiers(self._tree.text(path)) if path.suffix in SOURCE_SUFFIXES else []:
-            relative = specifier.startswith(".")
-            if found := self.file(path.parent / specifier) if relative else self._by_name(path, specifier, sources):
-                yield found
-            else:
-                sources.unresolved.add(specifier)
+    def _read_imports(self, path: Path) -> list[_Import]:
+        text = self.tree.text(path) if path.suffix in SOURCE_SUFFIXES else ""
+        return [self._resolved(path.parent, specifier) for specifier in specifiers(text)]
 
-    def _by_name(self, importer: Path, specifier: str, sources: Sources) -> Path | None:
+    def _resolve(self, folder: Path, specifier: str) -> _Import:
+        if specifier.startswith("."):
+            return _Import(specifier, self.file(folder / specifier))
         parts = _PACKAGE_AND_PATH.fullmatch(specifier)
-        package = parts and not specifier.startswith(("@kit.", "@ohos.")) and self._find_package(importer, parts[1])
-        if not parts or not package:
-            return None
-        if found := self.file(package / parts[2]) if parts[2] else self.main_file(package):
-            sources.packages[parts[1]] = package
-            sources.named[specifier] = found
-        return found
+        if not parts or specifier.startswith(("@kit.", "@ohos.")) or not (package := self._find(folder, parts[1])):
+            return _Import(specifier, None)
+        file = self.file(package / parts[2]) if parts[2] else self.main_file(package)
+        return _Import(specifier, file, (parts[1], package))
 
-    def _find_package(self, importer: Path, name: str) -> Path | None:
+    def _find(self, start: Path, name: str) -> Path | None:
         """Local modules come from the manifests, so they are found before `ohpm install` has linked them."""
-        root = self._tree.root
-        for folder in (*(folder for folder in importer.parents if folder not in root.parents), root):
+        root = self.tree.root
+        for folder in (*(folder for folder in (start, *start.parents) if folder not in root.parents), root):
             package = self._package(folder)
             if package.get("name") == name and folder != root:
                 return folder

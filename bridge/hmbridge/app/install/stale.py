@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hmbridge.app.install.compiled import app_sources, sources_of_tests
+from hmbridge.app.install.imports import Resolver
 from hmbridge.app.install.layout import MAIN, MANIFEST, TEST, is_shared, packaged_modules, section
 from hmbridge.app.install.tree import Tree, tidy
 from hmbridge.app.project import APP_MANIFEST, BUILD_PROFILE, Project, read_project
@@ -37,9 +38,10 @@ def stale_sources(root: Path, packages: Sequence["Package"]) -> list[str]:
 
 def _messages(tree: Tree, packages: Sequence["Package"]) -> list[str]:
     project = read_project(tree.root)
+    resolver = Resolver(tree)
     messages = []
     for package in packages:
-        inputs = {path for module in package.modules for path in _inputs(tree, project, module) if tree.has(path)}
+        inputs = {path for module in package.modules for path in _inputs(resolver, project, module) if tree.has(path)}
         if changed := _changed_since(package.path, inputs, project):
             more = f" and {len(changed) - 1} more file(s)" if len(changed) > 1 else ""
             messages.append(
@@ -49,13 +51,14 @@ def _messages(tree: Tree, packages: Sequence["Package"]) -> list[str]:
     return messages
 
 
-def _inputs(tree: Tree, project: Project, built: "Module") -> Iterator[Path]:
+def _inputs(resolver: Resolver, project: Project, built: "Module") -> Iterator[Path]:
+    tree = resolver.tree
     modules = {tidy(module.folder): module for module in packaged_modules(project)}
     for folder, module in modules.items() if built.bundle == project.bundle else ():
         if built.name == module.name:
-            base, sources = folder / MAIN, app_sources(tree, folder, built.manifest)
+            base, sources = folder / MAIN, app_sources(resolver, folder, built.manifest)
         elif built.name == section(tree.settings(folder / TEST / MANIFEST), "module").get("name"):
-            base, sources = folder / TEST, sources_of_tests(tree, folder, built.manifest)
+            base, sources = folder / TEST, sources_of_tests(resolver, folder, built.manifest)
         else:
             continue
         # An HSP's code stays in the HSP.

@@ -6,6 +6,7 @@ import pytest
 
 from hmbridge.app.install import plan_init
 from hmbridge.app.install.compiled import compiled_runners, sources_of_tests
+from hmbridge.app.install.imports import Resolver
 from hmbridge.app.install.tree import Tree
 from hmbridge.app.project import read_json5
 from tests.hmbridge.app.install import shapes
@@ -17,7 +18,7 @@ def manifest(root, module="entry"):
 
 
 def compiled(root, module="entry"):
-    return {path.name for path in sources_of_tests(Tree(root), root / module, manifest(root, module)).files}
+    return {path.name for path in sources_of_tests(Resolver(Tree(root)), root / module, manifest(root, module)).files}
 
 
 @pytest.mark.parametrize("shape", SHAPES)
