@@ -83,6 +83,11 @@ class Checker:
             turn = self._incidents.take(event)
         return turn.exchange if turn else None
 
+    def add(self, finding: Finding) -> None:
+        """Report a finding that belongs to no turn, with this checker's test and waivers."""
+        finding.test = self.test
+        self._verdicts.publish(finding)
+
     def finish(self) -> None:
         """Judge what is still open at the end of a file."""
         for turn in list(self._ledger.open):
@@ -103,7 +108,7 @@ class Checker:
     def _begin(self, turn: Turn) -> None:
         ledger, request = self._ledger, turn.request
         if len(ledger.open) >= MAX_OPEN_TURNS:
-            self._incidents.give_up(next(iter(ledger.open)), f"while {MAX_OPEN_TURNS:,} more requests were made")
+            self._incidents.give_up(next(iter(ledger.open)), f"during {MAX_OPEN_TURNS:,} more requests", soft=True)
         task = ledger.tasks.get(request.task_id)
         if not turn.implied:
             saw_all = not (turn.pasted or turn.watched or ledger.forgot_unfinished)
@@ -117,8 +122,8 @@ class Checker:
         if self._dialect is None and request.dialect not in self._dialects_seen:
             self._dialects_seen.add(request.dialect)
             finding = other_dialect(self._verdicts.agent, request.dialect)
-            finding.line, finding.test = turn.line, self.test
-            self._verdicts.publish(finding)
+            finding.line = turn.line
+            self.add(finding)
         ledger.begin(turn)
         if request.task_id or request.op is Op.CLEAR:
             self._relate(turn, task)
@@ -163,7 +168,7 @@ class Checker:
             self._note_time(turn, frame.ms)
         if self._keep:
             exchange.frames.append(frame)
-        if frame.faults or frame.envelope is not A2A or frame.id != turn.request.id:
+        if frame.faults or frame.envelope is not A2A or frame.id != turn.request.id or frame.id is None:
             self._judge_envelope(turn, frame)
         if frame.error is not None:
             self._answers.take_error(turn, frame, frame.error, chosen_dialect=self._dialect is not None)
@@ -186,6 +191,8 @@ class Checker:
         del self._ledger.unanswered[turn]
         if turn.cold_ms is not None and frame.ms is not None:
             exchange.cold_first_frame_ms = turn.cold_ms + frame.ms
+        if frame.has_history and turn.request.wants_no_history:
+            self._flag(turn, "history-not-trimmed")
         odd = turn.odd
         # Returning a finished task as it is makes a cancel idempotent, which A2A allows.
         if odd and odd.codes and odd is not CANCEL_FINISHED and frame.error is None:
@@ -205,10 +212,10 @@ class Checker:
         request = turn.request
         article = request.dialect is TASKS_SEND
         for rule, seen in frame.faults:
-            if not (article and rule == "not-json-rpc"):
+            # The kit repeats the request in its first frame, so a huge request makes a huge frame.
+            if not (article and rule == "not-json-rpc") and not (turn.odd and rule == "frame-near-limit"):
                 self._flag(turn, rule, seen)
         if frame.envelope is CLOUD or (frame.envelope is ARTICLE and not article):
-            turn.gaps = frame.envelope is CLOUD and frame.state is None and turn.pasted
             self._flag(turn, "foreign-dialect", f"This is {frame.envelope.value}: `{excerpt(frame.raw, 200)}`.")
         elif frame.id != request.id and not (article or request.malformed or frame.shape is UNREADABLE):
             seen = "The frame has no id" if frame.id is None else f"The frame's id is {excerpt(repr(frame.id))}"

@@ -21,7 +21,7 @@ DIRECTIVES: dict[str, tuple[type, str]] = {
     "uiExtensionCard": (object, ""),  # has rules of its own
     "jump": (dict, "an object"),
 }
-_is_base64 = re.compile(r"[A-Za-z0-9+/_-]*={0,2}").fullmatch
+is_base64 = re.compile(r"[A-Za-z0-9+/_-]*={0,2}").fullmatch
 
 
 def part_faults(part: Part, profile: AgentProfile, *, in_artifact: bool) -> Iterator[Fault]:
@@ -30,7 +30,7 @@ def part_faults(part: Part, profile: AgentProfile, *, in_artifact: bool) -> Iter
         yield "empty-part", ""
     elif len(contents) > 1:
         yield "mixed-part", f"One part has `{'` and `'.join(contents)}`."
-    if part.raw is not None and not _is_base64(part.raw):
+    if part.raw is not None and not is_base64(part.raw):
         yield "file-not-base64", ""
     if isinstance(part.data, list):
         yield "data-is-array", ""

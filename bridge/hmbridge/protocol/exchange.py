@@ -13,6 +13,11 @@ from hmbridge.text import excerpt
 
 METRICS = ("first_frame", "first_content", "chunk_gap", "total", "cancel", "cold_first_frame")
 _HEAD, _TAIL = 4, 8
+_SMALL = 1_000
+
+
+def _describe(moment: Frame | Moment) -> Moment:
+    return moment if isinstance(moment, Moment) else Moment(moment.ms, f"<- {moment.label}")
 
 
 class Exchange:
@@ -114,8 +119,9 @@ class Exchange:
 
     def remember(self, moment: Frame | Moment) -> None:
         moments = self._moments
-        moments.append(moment)
-        if len(moments) > _HEAD + 3 * _TAIL:
+        # A frame is described only if a finding needs it, unless it is too large to hold on to.
+        moments.append(_describe(moment) if type(moment) is Frame and len(moment.raw) > _SMALL else moment)
+        if len(moments) > _HEAD + 2 * _TAIL:
             self._trim()
 
     def _trim(self) -> None:
@@ -125,7 +131,7 @@ class Exchange:
     def timeline(self) -> list[Moment]:
         """The request and its first and latest frames."""
         self._trim()
-        moments = [m if isinstance(m, Moment) else Moment(m.ms, f"<- {m.label}") for m in self._moments]
+        moments = [_describe(moment) for moment in self._moments]
         if self._skipped:
             moments.insert(_HEAD, Moment(None, f"   ... {self._skipped:,} more"))
         if not self.request.raw and not self.request.malformed:  # pasted replies, without their request

@@ -51,6 +51,7 @@ class Frame(msgspec.Struct, gc=False):
     error: RpcError | None = None
     envelope: Envelope = A2A
     method: str = ""  # tasks-send names the method in its replies
+    has_history: bool = False
     faults: Sequence[Fault] = ()  # what is wrong with the frame on its own
     ms: float | None = None  # since the request
 

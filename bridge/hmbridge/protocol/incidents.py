@@ -55,6 +55,7 @@ class Incidents:
     def give_up(self, turn: Turn, when: str, *, soft: bool = False) -> None:
         exchange = turn.exchange
         if not turn.gaps:
+            exchange.remember(Moment(None, "   nothing more" if exchange.answered else "   nothing"))
             soft = soft or not (turn.odd or is_required(turn, self._profile))
             if not exchange.answered:
                 strays = f" {turn.strays} frame(s) came under other ids meanwhile." if turn.strays else ""

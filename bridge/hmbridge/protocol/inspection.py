@@ -1,7 +1,6 @@
 """Building a wire type from JSON that does not fit it, and listing each misfit on the way."""
 
 import json
-import re
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,7 +14,7 @@ from hmbridge.text import excerpt
 T = TypeVar("T")
 
 _MAX_FAULTS = 20
-_JSON_TYPES: dict[type, tuple[type, str]] = {
+_JSON_TYPES: dict[type, tuple[Any, str]] = {
     inspect.StrType: (str, "a string"),
     inspect.IntType: (int, "a number"),
     inspect.BoolType: (bool, "true or false"),
@@ -45,7 +44,7 @@ def _build(info: inspect.Type, value: Any, path: str, faults: list[Fault]) -> An
     if isinstance(info, inspect.UnionType):  # always `X | None`, where None stands for a key left out
         return _build(info.types[0], value, path, faults)
     expected, name = _JSON_TYPES[type(info)]
-    if type(value) is not expected:
+    if value.__class__ is not expected:
         _note(faults, "wrong-type", f"`{path}` is {excerpt(json.dumps(value, ensure_ascii=False), 40)}, not {name}.")
         return _blank(info)
     if isinstance(info, inspect.StructType):
@@ -64,7 +63,7 @@ def _build_struct(info: inspect.StructType, given: dict[str, Any], path: str, fa
         if key not in given and field.name in given:
             _note(faults, "snake-case", f"`{field.name}` should be `{key}`.")
             key = field.name
-        if key in given:
+        if key in given and (given[key] is not None or info.cls is not Part):  # Xiaoyi skips nulls in parts only
             values[field.name] = _build(field.type, given[key], place, faults)
         elif field.required:
             _note(faults, "missing-field", f"`{place}` is missing.")
@@ -86,13 +85,3 @@ def _blank(info: inspect.Type) -> Any:
 def _note(faults: list[Fault], rule: str, detail: str) -> None:
     if len(faults) < _MAX_FAULTS:
         faults.append((rule, detail))
-
-
-_ID = re.compile(r'"id"\s*:\s*"([^"\\]{1,200})"')
-_TASK_ID = re.compile(r'"(?:taskId"|task"\s*:\s*\{\s*"id")\s*:\s*"([^"\\]{1,200})"')
-
-
-def salvage_ids(raw: str) -> tuple[str | None, str]:
-    """The request id and task id of a frame that cannot be parsed, so that it is still laid to its turn."""
-    request, task = _ID.search(raw), _TASK_ID.search(raw)
-    return request[1] if request else None, task[1] if task else ""

@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NoReturn
+
+import msgspec
 
 from hmbridge.protocol.limits import MAX_DEPTH
 
@@ -23,15 +26,29 @@ DECODER = json.JSONDecoder(parse_constant=_refuse)
 def too_deep(text: str) -> bool:
     if text.count("{") + text.count("[") <= MAX_DEPTH:
         return False
-    steps = (1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
-    return any(depth > MAX_DEPTH for depth in accumulate(steps))
+    return any(depth > MAX_DEPTH for depth in accumulate(_steps(text)))
+
+
+def breaks_off(text: str) -> bool:
+    """Whether it opens more brackets than it closes."""
+    return sum(_steps(text)) > 0
+
+
+def _steps(text: str) -> Iterator[int]:
+    return (1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
 
 
 def parse(text: str) -> Any:
-    """Raises ValueError, and nothing else."""
-    if too_deep(text):
-        raise ValueError(f"nested more than {MAX_DEPTH} deep")
-    return DECODER.decode(text)
+    """The value, or None if this is not sound JSON within the limits."""
+    try:
+        return None if too_deep(text) else msgspec.json.decode(text)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+
+
+def escape_surrogates(text: str) -> str:
+    """UTF-8 cannot hold half a pair, but inside a JSON string its escape means the same."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def utf8_size(text: str) -> int:
@@ -47,3 +64,13 @@ def string_at(fields: Any, key: str) -> str:
 def object_at(fields: Any, key: str) -> dict[str, Any]:
     value = fields.get(key) if isinstance(fields, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+_ID = re.compile(r'"id"\s*:\s*"([^"\\]{1,200})"')
+_TASK_ID = re.compile(r'"(?:taskId"|task"\s*:\s*\{\s*"id")\s*:\s*"([^"\\]{1,200})"')
+
+
+def salvage_ids(raw: str) -> tuple[str | None, str]:
+    """The request id and task id of a frame that cannot be parsed, so that it is still laid to its turn."""
+    request, task = _ID.search(raw), _TASK_ID.search(raw)
+    return request[1] if request else None, task[1] if task else ""

@@ -1,12 +1,14 @@
 """The turns and tasks of one agent, within bounds, and which turn a frame belongs to."""
 
 from collections import OrderedDict
+from itertools import islice
 
-from hmbridge.protocol.dialects import TASKS_SEND, Op
+from hmbridge.protocol.dialects import Op
 from hmbridge.protocol.frames import ARTICLE, ARTIFACT, BARE_TASK, ERROR, STATUS, TASK, Frame, RequestId
 from hmbridge.protocol.limits import REMEMBERED_ARTIFACTS, REMEMBERED_CHARS, REMEMBERED_TURNS
 from hmbridge.protocol.turns import Ending, Task, Turn
 
+_SEARCHED = 100  # waiting turns, so that time stays linear however many there are
 QUERIES = (Op.CANCEL, Op.GET, Op.CLEAR)  # answered by one frame, not by a stream
 
 
@@ -26,6 +28,9 @@ class Ledger:
         self.open[turn] = self.unanswered[turn] = None
         self.latest = turn
         if turn.request.id is not None:
+            earlier = self.by_id.get(turn.request.id)
+            if earlier and earlier.task and not turn.request.task_id:
+                self.forget(earlier.task)  # a log of several sessions, in which all ids start over
             self.by_id[turn.request.id] = turn
 
     def join(self, turn: Turn, task: Task) -> None:
@@ -101,14 +106,14 @@ class Ledger:
 
     def _by_task(self, task: Task, frame: Frame) -> Turn | None:
         if frame.envelope is BARE_TASK or frame.method == "tasks/cancel":
-            for turn in reversed(self.unanswered):
+            for turn in islice(reversed(self.unanswered), _SEARCHED):
                 if turn.task is task and turn.request.op in QUERIES:
                     return turn
         if task.streams:
             return task.streams[-1]
         waiting = next(iter(self.unanswered), None)
-        # Nothing else can answer a request that has no id of its own and names no task.
-        if waiting and waiting.request.dialect is TASKS_SEND and not waiting.request.task_id and task.doubtful:
+        # An agent that has started afresh may number its tasks from the beginning.
+        if waiting and task.doubtful and frame.id is None and not waiting.request.task_id:
             return waiting
         return task.last_stream
 
@@ -117,7 +122,7 @@ class Ledger:
             return self.latest
         if frame.shape is ERROR:
             # Only the error for a malformed request may lack its id.
-            for turn in self.unanswered:
+            for turn in islice(self.unanswered, _SEARCHED):
                 if turn.request.malformed:
                     return turn
         return next(iter(self.unanswered), None)

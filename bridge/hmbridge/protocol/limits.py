@@ -5,7 +5,9 @@ SAFE_FRAME_BYTES = 200_000
 MAX_DEPTH = 100
 MAX_TURN_FRAMES = 50_000
 MAX_TURN_CHARS = 32_000_000
-MAX_LINE_CHARS = 4_000_000  # a frame at the platform's limit still fits when every character is escaped
+MAX_LINE_CHARS = 2_000_000  # read of a line; a frame at the platform's limit fits even if all of it is escaped
+MAX_SKIPPED_CHARS = 200_000_000  # passed over in search of a line's end
+MAX_AGENTS = 1_000
 MAX_PROMPT_CHARS = 20_000  # nobody says or types more to Xiaoyi
 
 MAX_OPEN_TURNS = 10_000

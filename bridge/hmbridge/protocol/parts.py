@@ -49,7 +49,7 @@ class Part(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fi
     raw: str | None = None
     media_type: str | None = None
     filename: str | None = None
-    metadata: dict[str, Any] | None = None
+    metadata: Any = None
 
     @classmethod
     def of_text(cls, text: str) -> "Part":

@@ -19,6 +19,7 @@ from hmbridge.protocol.frames import (
     Frame,
     request_id,
 )
+from hmbridge.protocol.inspection import build
 from hmbridge.protocol.limits import MAX_DEPTH, MAX_FRAME_BYTES, SAFE_FRAME_BYTES
 from hmbridge.protocol.states import WIRE_STATES, guess_state
 from hmbridge.protocol.wire import Message, Reply, Status
@@ -27,6 +28,7 @@ from hmbridge.text import excerpt
 _decode = msgspec.json.Decoder(Reply).decode
 _is_utc_time = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", re.ASCII).fullmatch
 _RESULT_KEYS = frozenset({"task", "statusUpdate", "artifactUpdate", "status_update", "artifact_update"})
+_ROLES = frozenset({"ROLE_AGENT", "ROLE_USER", "ROLE_UNSPECIFIED", ""})
 _SURELY_SMALL = SAFE_FRAME_BYTES // 4
 
 
@@ -58,6 +60,8 @@ def _from_reply(raw: str, reply: Reply) -> Frame | None:
     if task is not None:
         frame = Frame(raw, TASK, reply.id, task.id, task.context_id, task.artifacts or ())
         _add_status(frame, task.status)
+        if task.history:
+            _add_history(frame, task.history)
     elif status is not None:
         frame = Frame(raw, STATUS, reply.id, status.task_id, status.context_id)
         _add_status(frame, status.status)
@@ -95,10 +99,19 @@ def _add_status(frame: Frame, status: Status) -> None:
 
 def _add_message(frame: Frame, message: Message) -> None:
     frame.parts = message.parts
-    if message.role != "ROLE_AGENT" and message.role:
-        _fault(frame, "wrong-role", f'The role is "{excerpt(message.role)}".')
+    if message.role != "ROLE_AGENT":
+        rule = "wrong-role" if message.role in _ROLES else "unknown-role"
+        _fault(frame, rule, f'The role is "{excerpt(message.role)}".' if message.role else "The message has no role.")
     if not message.parts:
         _fault(frame, "no-parts", "The message has no parts.")
+
+
+def _add_history(frame: Frame, history: list[Message]) -> None:
+    frame.has_history = True
+    for message in history:
+        if message.role not in _ROLES:
+            _fault(frame, "unknown-role", f'A role in `history` is "{excerpt(message.role)}".')
+            return
 
 
 def _fault(frame: Frame, rule: str, detail: str) -> Frame:
@@ -109,7 +122,7 @@ def _fault(frame: Frame, rule: str, detail: str) -> Frame:
 def _read_carefully(raw: str) -> Frame:
     size = jsontext.utf8_size(raw)
     if size > MAX_FRAME_BYTES:
-        return _unreadable(raw, "frame-too-large", f"The frame has {size:,} bytes.")
+        return _unreadable(raw, "frame-too-large", f"The frame has at least {size:,} bytes.")
     if jsontext.too_deep(raw):
         return _unreadable(raw, "frame-too-deep", "")
     try:
@@ -144,8 +157,6 @@ def _from_object(raw: str, value: dict[str, Any]) -> Frame | None:
 
 
 def _inspect(raw: str, value: dict[str, Any]) -> Frame | None:
-    from hmbridge.protocol.inspection import build
-
     faults: list[Fault] = []
     reply = build(Reply, value, "", faults)
     if not jsontext.object_at(value, "error"):
@@ -161,6 +172,4 @@ def _inspect(raw: str, value: dict[str, Any]) -> Frame | None:
 
 
 def _unreadable(raw: str, rule: str, detail: str) -> Frame:
-    from hmbridge.protocol.inspection import salvage_ids
-
-    return Frame(raw, UNREADABLE, *salvage_ids(raw), faults=[(rule, detail)])
+    return Frame(raw, UNREADABLE, *jsontext.salvage_ids(raw), faults=[(rule, detail)])

@@ -30,10 +30,10 @@ class Request(msgspec.Struct, gc=False):
 
 
 def read_request(raw: str, preferred: Dialect | None = None) -> Request:
-    try:
-        value = jsontext.parse(raw)
-    except ValueError:
-        return Request(raw, malformed=True)
+    return request_from(raw, jsontext.parse(raw), preferred)
+
+
+def request_from(raw: str, value: Any, preferred: Dialect | None = None) -> Request:
     if not isinstance(value, dict):
         return Request(raw, malformed=True)
     method, params = string_at(value, "method"), object_at(value, "params")

@@ -62,8 +62,8 @@ class Streams:
 
     def _adopt(self, turn: Turn, frame: Frame) -> Task:
         """The task that the agent's first frame names, when it is not the one we thought."""
-        if turn.task and turn.task.state is None and turn.task.last_stream is turn:
-            self._ledger.forget(turn.task)  # only the request had named it
+        if turn.task and turn.task.last_stream is turn:
+            self._ledger.forget(turn.task)
         if turn.resumed and turn.odd is None:
             seen = f'The user replied to "{excerpt(turn.request.task_id)}", but the agent began another task.'
             self._flag(turn, "task-changed", seen)

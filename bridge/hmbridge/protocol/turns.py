@@ -42,6 +42,7 @@ class Turn(msgspec.Struct, eq=False):
     chars: int = 0
     last_ms: float = 0.0
     in_flight: int = 0
+    next_json: tuple[int | None, str] | None = None  # pasted: the first line of other JSON after the request
     strays: int = 0  # frames that went to no open turn while it waited
     had_task_frame: bool = False
     answer_frames: int = 0

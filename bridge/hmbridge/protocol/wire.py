@@ -14,13 +14,13 @@ Id = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class _Strict(msgspec.Struct, rename="camel", forbid_unknown_fields=True, gc=False, kw_only=True):
-    metadata: dict[str, Any] | None = None
+    metadata: Any = None
 
 
 class Message(_Strict):
     message_id: Id
-    role: str
     parts: list[Part]
+    role: str = ""
     context_id: str = ""
     task_id: str = ""
     extensions: list[str] | None = None
@@ -55,7 +55,7 @@ class StatusUpdate(_Strict):
     task_id: Id
     context_id: Id
     status: Status
-    final: bool = False  # left over from A2A 0.3; Xiaoyi ignores it
+    final: Any = None  # left over from A2A 0.3; Xiaoyi ignores it
 
 
 class ArtifactUpdate(_Strict):
@@ -75,8 +75,11 @@ class Result(_Strict):
 
 class RpcError(_Strict):
     code: int
-    message: str
+    message: str = ""
     data: Any = None
+
+    def __repr__(self) -> str:
+        return f"error {self.code} {self.message!r}"
 
 
 class Reply(_Strict):

@@ -28,9 +28,9 @@ RULES = [
     ),
     Rule(
         "not-json-rpc",
-        "error",
+        "warning",
         "A2A 1.0, section 9.3",
-        'Without `"jsonrpc": "2.0"` it is not a JSON-RPC reply, and a client may drop it.',
+        'Without `"jsonrpc": "2.0"` it is not a JSON-RPC reply, and a strict client drops it.',
         "Add the key to every frame.",
     ),
     Rule(
@@ -84,9 +84,16 @@ RULES = [
         "Send `TASK_STATE_CANCELED`.",
     ),
     Rule(
+        "unknown-role",
+        "error",
+        f"A2A 1.0, section 5.5; {CLIENT}",
+        "Xiaoyi drops a frame with a role that it does not know.",
+        "Send `ROLE_AGENT`, or `ROLE_USER` for the user's messages in `history`.",
+    ),
+    Rule(
         "wrong-role",
         "warning",
-        "A2A 1.0, sections 5.5 and 5.7",
+        "A2A 1.0, section 5.7",
         "Xiaoyi may not take the message as the agent's.",
         "Send `ROLE_AGENT`.",
     ),

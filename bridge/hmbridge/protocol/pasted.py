@@ -1,0 +1,192 @@
+"""Frames one a line, as people paste them from a log: behind prefixes, among other lines, cut short, or one-sided."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from itertools import islice
+from typing import Any
+
+from hmbridge.protocol import jsontext
+from hmbridge.protocol.checker import Checker
+from hmbridge.protocol.dialects import DIALECTS, TASKS_SEND, XIAOYI, Op
+from hmbridge.protocol.exchange import Exchange
+from hmbridge.protocol.findings import Finding, Moment
+from hmbridge.protocol.frames import ARTICLE, BARE_TASK, TASK, UNREADABLE, Frame, RequestId
+from hmbridge.protocol.limits import MAX_FRAME_BYTES
+from hmbridge.protocol.reading import read_frame, read_sound_frame
+from hmbridge.protocol.requests import Request, request_from
+from hmbridge.protocol.turns import Turn
+
+_OBJECT_START = re.compile(r'\{\s*\\?"')
+_OBJECTS_TRIED = 8  # in one line
+_FRAME_HINT = re.compile(r'"jsonrpc"|"result"\s*:\s*\{\s*"(task|statusUpdate|artifactUpdate)"|"method"\s*:\s*"tasks/')
+_LOST_LINES = re.compile("LOGLIMIT|Slow reader missed log lines")
+_METHODS = {method for dialect in DIALECTS.values() for method in dialect.methods.values()} | {"tasks/statusUpdate"}
+_RESULT_KEYS = frozenset({"task", "statusUpdate", "artifactUpdate", "taskId", "contextId"})
+_SHORTEST_CUT = 1_000  # bytes; no log cuts a line sooner
+
+
+class PastedChecker(Checker):
+    """A checker that is fed lines. `frames` counts the requests and replies that it found whole."""
+
+    def __init__(self, report: Callable[[Finding], None], *, waivers: Mapping[str, str] | None = None) -> None:
+        super().__init__(report, waivers=waivers, keep=False)
+        self.frames = 0
+        self.cut_lines = 0
+        self._cut_request: RequestId = None
+
+    def feed_line(self, text: str, line: int) -> None:
+        self._verdicts.line = line
+        start = text.find("{")
+        if start < 0:
+            self._pass_over(text, "")
+            return
+        raw = text[start:].rstrip()
+        if '"method"' not in raw and (frame := read_sound_frame(raw)):
+            self._take_reply(frame)
+        elif _is_protocol(value := jsontext.parse(raw)):
+            self._take_object(raw, value)
+        else:
+            self._search(text.strip())
+
+    def finish(self) -> None:
+        # JSON that we took for the app's own logging was the reply after all, if no other came.
+        for turn in list(self._ledger.unanswered):
+            if turn.next_json and not turn.gaps:
+                self._verdicts.line, raw = turn.next_json
+                self._take(turn, read_frame(raw), None)
+        super().finish()
+
+    def _search(self, text: str) -> None:
+        """For a frame with text on both sides, quoted as a string, or damaged."""
+        other, position = "", 0
+        for _ in range(_OBJECTS_TRIED):
+            if not (match := _OBJECT_START.search(text, position)):
+                break
+            rest = text[match.start() :]
+            if match[0].endswith('\\"'):
+                rest = _unquote(rest)
+                text, position = rest, 0
+            else:
+                position = match.start()
+            value, length = _leading_object(rest)
+            if _is_protocol(value):
+                self._take_object(rest[:length], value)
+                return
+            if value is None and _FRAME_HINT.search(rest):
+                self._take_damaged(rest, logged=match.start() > 0)
+                return
+            other = other or rest[:length]
+            position += length or 1
+        self._pass_over(text, other)
+
+    def _pass_over(self, text: str, other_json: str) -> None:
+        waiting = next(reversed(self._ledger.unanswered), None)
+        if waiting and other_json and not waiting.next_json and len(other_json) < _SHORTEST_CUT:
+            waiting.next_json = self._verdicts.line, other_json
+        if self._ledger.open and _LOST_LINES.search(text):
+            for turn in islice(reversed(self._ledger.open), _OBJECTS_TRIED):
+                self._note_gap(turn, "hilog dropped lines here.")
+
+    def _take_object(self, raw: str, value: dict[str, Any]) -> None:
+        raw.encode()  # bytes that were not UTF-8 are tolerated only where hilog cut through a character
+        asks = "result" not in value and "error" not in value and ("method" in value or "params" in value)
+        if asks and value.get("method") != "tasks/statusUpdate":
+            self._take_request(request_from(raw, value))
+        else:
+            self._take_reply(read_frame(raw))
+
+    def _take_damaged(self, raw: str, *, logged: bool) -> None:
+        size = jsontext.utf8_size(raw)
+        asks = '"params"' in raw and '"tasks/statusUpdate"' not in raw
+        too_much = size > MAX_FRAME_BYTES or jsontext.too_deep(raw)
+        request_id, task_id = jsontext.salvage_ids(raw)
+        if too_much or not jsontext.breaks_off(raw) or not (logged or size >= _SHORTEST_CUT):
+            if asks:
+                self._take_request(Request(raw, id=request_id, malformed=True))
+            else:
+                self._take_reply(read_frame(raw))
+            return
+        self.cut_lines += 1
+        if asks:
+            self._cut_request = request_id
+        turn = None if asks else self._ledger.route(Frame(raw, UNREADABLE, request_id, task_id))
+        self._note_gap(turn, f"The frame breaks off after {size:,} bytes.")
+
+    def _note_gap(self, turn: Turn | None, seen: str) -> None:
+        if turn:
+            turn.gaps = True
+            turn.exchange.remember(Moment(None, "<- (not in the log)"))
+        self._flag(turn, "line-cut", seen)
+
+    def _take_request(self, request: Request) -> None:
+        self.frames += 1
+        self._begin(Turn(Exchange(request), request, None, self._verdicts.line, pasted=True))
+
+    def _take_reply(self, frame: Frame) -> None:
+        self.frames += 1
+        turn = self._ledger.by_id.get(frame.id)
+        if turn is None or turn.ending is not None:
+            turn = self._ledger.route(frame)
+            if turn is None or self._answers_unseen_request(turn, frame):
+                turn = self._imply_request(frame)
+        self._take(turn, frame, None)
+
+    def _answers_unseen_request(self, turn: Turn, frame: Frame) -> bool:
+        """Whether the frame, which would otherwise go to this turn, opens one whose request was not pasted."""
+        state = turn.exchange.state
+        waits = turn.ending is not None and state is not None and state.suspended
+        if frame.id is None or frame.id == turn.request.id:
+            new_task = turn.ending is not None and frame.task_id not in ("", turn.exchange.task_id)
+            return turn.implied and (new_task or (waits and frame.envelope is ARTICLE))
+        if frame.id == self._cut_request:
+            return True
+        if frame.envelope is BARE_TASK:
+            return turn.exchange.answered
+        if not turn.implied:
+            return waits and frame.shape is TASK
+        return waits or not frame.task_id or (frame.shape is TASK and turn.ending is None)
+
+    def _imply_request(self, frame: Frame) -> Turn:
+        task = self._ledger.tasks.get(frame.task_id)
+        # A suspended task may be the whole answer, or the stored task that opens a resumed stream.
+        maybe_stored = frame.shape is TASK and frame.state is not None and frame.state.suspended
+        request = Request(
+            "",
+            Op.GET if frame.envelope is BARE_TASK else Op.STREAM,
+            frame.id,
+            dialect=TASKS_SEND if frame.envelope is ARTICLE and frame.method else XIAOYI,
+            task_id=frame.task_id if task or maybe_stored else "",
+        )
+        turn = Turn(Exchange(request), request, None, self._verdicts.line, pasted=True, implied=True)
+        turn.gaps = maybe_stored and task is None
+        self._begin(turn)
+        return turn
+
+
+def _is_protocol(value: Any) -> bool:
+    """Apps log other JSON too."""
+    if not isinstance(value, dict):
+        return False
+    return (
+        "jsonrpc" in value
+        or "msgDetail" in value
+        or jsontext.string_at(value, "method") in _METHODS
+        or not _RESULT_KEYS.isdisjoint(jsontext.object_at(value, "result"))
+        or ("taskId" in value and ("parts" in value or "partId" in value))
+    )
+
+
+def _leading_object(text: str) -> tuple[Any, int]:
+    try:
+        return (None, 0) if jsontext.too_deep(text) else jsontext.DECODER.raw_decode(text)
+    except ValueError:
+        return None, 0
+
+
+def _unquote(text: str) -> str:
+    """The inside of a string, for a frame that went through JSON.stringify once more on its way to the log."""
+    try:
+        return str(jsontext.DECODER.raw_decode(f'"{text}"')[0])
+    except json.JSONDecodeError:
+        return text.replace('\\"', '"')
