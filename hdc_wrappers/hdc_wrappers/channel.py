@@ -10,6 +10,7 @@ from hdc_wrappers.errors import BadArgument, HdcTimeout, ServerError
 MAX_COMMAND_BYTES = 60_000  # older servers silently drop a command of more than 60 KiB
 MAX_FRAME_BYTES = 16 << 20  # hdc's own are at most 511 KiB
 MAX_REPLY_BYTES = 16 << 20
+_LONGEST_WAIT = 2_000_000  # seconds; a socket time-out is 32 bits of milliseconds
 _MAGIC = b"OHOS HDC"
 _BANNER_BYTES = 12
 _SERIAL_BYTES = 32
@@ -19,8 +20,11 @@ class Deadline:
     """One time limit shared by all the steps of a call."""
 
     def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._end = time.monotonic() + seconds
+        self._seconds = min(seconds, _LONGEST_WAIT)
+        self._end = time.monotonic() + self._seconds
+
+    def __str__(self) -> str:
+        return f"{round(self._seconds, 1):g} s"
 
     @property
     def remaining(self) -> float:
@@ -78,11 +82,11 @@ class Channel:
     def timeout(self, deadline: Deadline) -> HdcTimeout:
         if self._greeted and self.serial:
             return HdcTimeout(
-                f"{self.serial}: `{self.label}` did not finish in {deadline.seconds:g} s. Allow it more time, or, "
+                f"{self.serial}: `{self.label}` did not finish in {deadline}. Allow it more time, or, "
                 "if other commands hang too, unplug the phone and plug it in again."
             )
         return HdcTimeout(
-            f"The hdc server at {self._server} did not answer `{self.label}` in {deadline.seconds:g} s. "
+            f"The hdc server at {self._server} did not answer `{self.label}` in {deadline}. "
             "If nobody else is using it, restart it with `hdc kill -r`."
         )
 

@@ -74,8 +74,10 @@ class Hdc:
 
     def connect(self, address: str, timeout: float = DEFAULT_TIMEOUT) -> Device:
         """Connect to a phone's wireless debugging at "HOST:PORT", and wait until it takes commands."""
-        return connection.connect(self, address, timeout)
+        device = Device(self, connection.serial_of(address))
+        connection.connect(device, timeout)
+        return device
 
     def disconnect(self, address: str) -> None:
         """Drop a wireless phone from the server, for all of the server's clients."""
-        connection.disconnect(self, address)
+        connection.disconnect(Device(self, connection.serial_of(address)))

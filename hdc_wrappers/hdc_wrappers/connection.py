@@ -14,7 +14,6 @@ from hdc_wrappers.replies import failure, failure_text
 from hdc_wrappers.server import check_port
 
 if TYPE_CHECKING:
-    from hdc_wrappers.client import Hdc
     from hdc_wrappers.device import Device
 
 _ADDRESS = re.compile(r"([\w.-]+):(\d{1,5})", re.ASCII)
@@ -23,18 +22,14 @@ _POLL_INTERVAL = 0.1
 _BOOT = "cat /proc/sys/kernel/random/boot_id; param get bootevent.boot.completed"
 
 
-def connect(hdc: Hdc, address: str, timeout: float) -> Device:
-    from hdc_wrappers.device import Device
-
+def connect(device: Device, timeout: float) -> None:
     deadline = Deadline(timeout)
-    device = Device(hdc, _serial_of(address))
     _dial(device, timeout)
     wait(device, deadline.remaining)  # "Connect OK" is said to a computer that the phone does not trust, too
-    return device
 
 
-def disconnect(hdc: Hdc, address: str) -> None:
-    hdc.server.ask(f"tconn {_serial_of(address)} -remove")
+def disconnect(device: Device) -> None:
+    device.hdc.server.ask(f"tconn {device.serial} -remove")
 
 
 def wait(device: Device, timeout: float) -> None:
@@ -48,8 +43,8 @@ def reconnect(device: Device, timeout: float) -> None:
             _redial(device, seconds)
             device.shell("true", seconds)
         except HdcTimeout:
-            if _is_wireless(device):
-                disconnect(device.hdc, device.serial)  # a stuck session stays "Connected" until it is dropped
+            if _is_wireless(device) and seconds >= _PROBE_TIMEOUT:
+                disconnect(device)  # a stuck session stays "Connected" until it is dropped
             raise
 
     _retry(attempt, timeout)
@@ -111,7 +106,7 @@ def _dial(device: Device, timeout: float) -> None:
     )
 
 
-def _serial_of(address: str) -> str:
+def serial_of(address: str) -> str:
     """hdc takes IPv4 numbers only."""
     parts = _ADDRESS.fullmatch(address.strip())
     if not parts:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LocalPath = str | PathLike[str]
 
 
-@dataclass
+@dataclass(unsafe_hash=True)
 class Device:
     """One phone. It holds no connection, so it outlives a reboot and may be shared between threads."""
 

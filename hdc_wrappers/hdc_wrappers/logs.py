@@ -75,17 +75,17 @@ def read_logs(
 ) -> list[LogRecord]:
     tags = _as_tags(tags)
     command = ["hilog", "-x", "-v", "epoch", *_filter("-P", pids, _MAX_PIDS), *_filter("-T", tags, _MAX_TAGS)]
-    lines = device.shell(command).check().text.split("\n")
+    said = device.shell(command).text
+    records = [record for record in map(parse_log_line, said.split("\n")) if record]
+    if said.strip() and not records:
+        raise _refusal(device.serial, said)
     # hilog cuts times down to the millisecond, so a line written just after `since` can read as before it.
     first = -math.inf if since is None else math.floor(since * 1000) / 1000
     last = math.inf if until is None else until
     return [
         record
-        for record in map(parse_log_line, lines)
-        if record
-        and first <= record.time <= last
-        and (not pids or record.pid in pids)
-        and (not tags or record.has_tag(tags))
+        for record in records
+        if first <= record.time <= last and (not pids or record.pid in pids) and (not tags or record.has_tag(tags))
     ]
 
 
@@ -96,7 +96,7 @@ class LogStream:
         self._serial = device.serial
         self._tags = _as_tags(tags)
         self._lines = device.stream(["hilog", "-v", "epoch", *_filter("-T", self._tags, _MAX_TAGS)])
-        self._last_line = ""
+        self._complaint = ""
 
     def read(self, timeout: float = DEFAULT_TIMEOUT) -> LogRecord | None:
         """The next record, or None at the end. HdcTimeout loses nothing; a timeout of 0 polls."""
@@ -104,16 +104,16 @@ class LogStream:
         grace = Deadline(timeout + 0.1)  # for lines that are here already; a flood of others must not hold us
         try:
             while (line := self._lines.readline(deadline.remaining)) is not None:
-                self._last_line = line
                 record = parse_log_line(line)
+                self._complaint = "" if record else line or self._complaint
                 if record and (not self._tags or record.has_tag(self._tags)):
                     return record
                 if not grace.remaining:
                     raise HdcTimeout
         except HdcTimeout:
             raise HdcTimeout(f"{self._serial}: no such log line came in {timeout:g} s.") from None
-        if self._lines.status:
-            raise CommandFailed(f"{self._serial}: hilog ended with status {self._lines.status}: {self._last_line}")
+        if self._complaint and self._lines.status is not None:
+            raise _refusal(self._serial, self._complaint)
         return None
 
     def close(self) -> None:
@@ -127,6 +127,11 @@ class LogStream:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _refusal(serial: str, said: str) -> CommandFailed:
+    """hilog exits 0 whatever happens, so words in place of records are all that shows a failure."""
+    return CommandFailed(f"{serial}: hilog failed: {said.strip()[:500]}")
 
 
 def _as_tags(tags: Collection[str]) -> Collection[str]:

@@ -56,9 +56,7 @@ def _run(command: list[str], deadline: Deadline, output: int, environment: dict[
             check=False,
         ).stdout
     except subprocess.TimeoutExpired:
-        raise HdcTimeout(
-            f"`{' '.join(command)}` did not finish in {deadline.seconds:g} s. Run it by hand to see why."
-        ) from None
+        raise HdcTimeout(f"`{' '.join(command)}` did not finish in {deadline}. Run it by hand to see why.") from None
     except OSError as error:
         raise HdcNotFound(f"{command[0]} cannot be run: {error.strerror}. Use the hdc made for this system.") from error
 

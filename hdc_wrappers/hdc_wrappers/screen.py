@@ -17,12 +17,9 @@ _A_DAY_MS = 86_400_000
 
 
 def screenshot(device: Device, path: Path) -> Path:
-    picture = transfer.scratch_path(".jpeg")  # the tool insists on this folder and suffix
-    try:
+    with transfer.scratch_file(device, ".jpeg") as picture:  # the tool insists on this folder and suffix
         _expect(device, f"snapshot_display -f {picture}", "success")
         return device.pull(picture, path)
-    finally:
-        transfer.discard(device, picture)
 
 
 def wake(device: Device) -> None:

@@ -66,7 +66,7 @@ class Server:
             address = socket.gethostbyname(self.host)  # the program takes no host names
         except OSError as error:
             raise self._unreachable(error) from error
-        options = ["-s", f"{address}:{self.port}", "-t", serial]
+        options = ["-p", "-s", f"{address}:{self.port}", "-t", serial]  # without -p it starts a server here first
         return hdc_program.run_program(hdc_program.find_program(self._program), options + arguments, Deadline(timeout))
 
     def _note(self, serial: str, label: str) -> None:
@@ -82,7 +82,7 @@ class Server:
             connection = socket.create_connection((self.host, self.port), max(deadline.remaining, 0.001))
         except TimeoutError:
             raise HdcTimeout(
-                f"The hdc server at {self} was not reached in {deadline.seconds:g} s. Check the address and firewall."
+                f"The hdc server at {self} was not reached in {deadline}. Check the address and firewall."
             ) from None
         except (OSError, UnicodeError) as error:
             if self._may_start and self.is_local and isinstance(error, ConnectionRefusedError):

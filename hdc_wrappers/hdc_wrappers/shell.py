@@ -86,9 +86,12 @@ class _Run:
     def close(self) -> None:
         if self.status is None:
             self.channel.close()
-        else:
-            # Hanging up before the shell has exited would end what the command meant to leave in the background.
+            return
+        # Hanging up before the shell has exited would end what the command meant to leave in the background.
+        try:
             threading.Thread(target=self._linger, name="hdc-linger").start()
+        except RuntimeError:  # Python starts no thread while it exits
+            self._linger()
 
     def _linger(self) -> None:
         with self.channel, suppress(HdcError):

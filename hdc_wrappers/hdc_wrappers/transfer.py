@@ -1,15 +1,22 @@
-"""Files to and from a phone."""
+"""Files to and from a phone.
+
+The server uses the phone's error messages as printf formats, so a path with "%s" in it could crash it for everybody.
+Such a file travels under another name.
+"""
 
 from __future__ import annotations
 
+import os
 import secrets
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from hdc_wrappers import replies
+from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import BadArgument, CommandFailed, HdcError
 
 if TYPE_CHECKING:
@@ -18,6 +25,10 @@ if TYPE_CHECKING:
 TRANSFER_TIMEOUT = 600.0
 SCRATCH = "/data/local/tmp/hdcw-"  # the shell may write nowhere else
 _FINISHED = "FileTransfer finish"
+_ADVICE = {
+    "send": "Check that the folder exists on the phone and may be written, as /data/local/tmp may.",
+    "recv": "Check the path, and that the phone lets hdc read it.",
+}
 
 
 def scratch_path(suffix: str) -> str:
@@ -27,46 +38,71 @@ def scratch_path(suffix: str) -> str:
 def discard(device: Device, *paths: str) -> None:
     """Remove scratch files if the phone still answers, without hiding the error that is on its way up."""
     with suppress(HdcError):
-        device.shell(["rm", "-f", *paths], timeout=3)
+        device.shell(["rm", "-rf", *paths], timeout=3)
+
+
+@contextmanager
+def scratch_file(device: Device, suffix: str = "") -> Iterator[str]:
+    path = scratch_path(suffix)
+    try:
+        yield path
+    finally:
+        discard(device, path)
 
 
 def push(device: Device, local: Path, remote: str, timeout: float) -> None:
-    if not local.exists():
-        raise BadArgument(f"Cannot send {local}: there is no such file. Check the path.")
-    advice = "Check that the folder exists on the phone and may be written, as /data/local/tmp may."
-    _transfer(device, "send", str(local.resolve()), _check_remote(remote), timeout, advice)
+    if not os.access(local, os.R_OK):
+        raise BadArgument(f"Cannot send {local}: it does not exist or may not be read. Check the path.")
+    if "%" not in _check_remote(remote) + local.name:
+        _transfer(device, "send", local.resolve(), remote, timeout)
+        return
+    with scratch_file(device) as copy:
+        _transfer(device, "send", local.resolve(), copy, timeout)
+        into_folder = device.shell(["test", "-d", remote]).status == 0
+        device.shell(["mv", copy, f"{remote}/{local.name}" if into_folder else remote], timeout).check()
 
 
 def pull(device: Device, remote: str, local: Path, timeout: float) -> Path:
-    target = local / PurePosixPath(_check_remote(remote)).name if local.is_dir() else local
+    target = local / PurePosixPath(remote).name if local.is_dir() else local
+    if "%" not in _check_remote(remote):
+        _receive(device, remote, target, timeout)
+        return target
+    with scratch_file(device) as copy:
+        device.shell(["cp", "-r", remote, copy], timeout).check()
+        _receive(device, copy, target, timeout)
+    return target
+
+
+def _receive(device: Device, remote: str, target: Path, timeout: float) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         # hdc writes in place, so a lost phone would leave half a file where a whole one was.
         with tempfile.TemporaryDirectory(prefix=".hdc-", dir=target.parent, ignore_cleanup_errors=True) as folder:
             received = Path(folder, "received").resolve()
-            advice = "Check the path, and that the phone lets hdc read it."
-            _transfer(device, "recv", _check_remote(remote), str(received), timeout, advice)
-            if received.is_dir() and target.is_dir():
-                shutil.copytree(received, target, dirs_exist_ok=True)
+            _transfer(device, "recv", received, remote, timeout)
+            if received.is_dir():
+                shutil.copytree(received, target, copy_function=os.replace, dirs_exist_ok=True)
             else:
                 received.replace(target)
     except HdcError:
         raise
     except OSError as error:
         raise CommandFailed(f"Cannot write {target}: {error.strerror or error}. Choose another path.") from error
-    return target
 
 
-def _transfer(device: Device, verb: str, source: str, target: str, timeout: float, advice: str) -> None:
-    server = device.hdc.server
+def _transfer(device: Device, verb: str, local: Path, remote: str, timeout: float) -> None:
+    server, deadline = device.hdc.server, Deadline(timeout)
+    source, target = (str(local), remote) if verb == "send" else (remote, str(local))
     if '"' in source + target:
         raise BadArgument(f"hdc cannot carry a double quote in a path ({source} to {target}). Rename the file.")
+    reply = None
     if server.is_local:
         reply = server.ask(f'file {verb} "{source}" "{target}"', device.serial, timeout, until=_FINISHED)
-    else:
-        reply = server.ask_through_program(["file", verb, source, target], device.serial, timeout)
+    # A server behind a tunnel, in a container or run by another user looks local, but cannot open our files.
+    if reply is None or f"path:{local}" in reply or "[E005200]" in reply:
+        reply = server.ask_through_program(["file", verb, source, target], device.serial, deadline.remaining)
     if _FINISHED not in reply or replies.failure_text(reply) is not None:
-        raise replies.failure(device.serial, f"file {verb} {source}", reply, advice)
+        raise replies.failure(device.serial, f"file {verb} {source}", reply, _ADVICE[verb])
 
 
 def _check_remote(path: str) -> str:
