@@ -1,9 +1,11 @@
 """The verdict, and the three answers that a release manager wants, in the same words in every output."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
 from hmbridge_reports.comparison import Comparison, Row
+from hmbridge_reports.percentiles import samples_needed
 from hmbridge_reports.report import Published
 from hmbridge_reports.words import Words, number
 
@@ -44,18 +46,19 @@ def answers(report: Published) -> list[Answer]:
 def _budget_answer(report: Published) -> Answer:
     words, judgements = report.words, report.judgements
     question, total = words("ask_budget"), len(judgements)
+    brief = partial(words.brief, name_phone=len({series.device for series in report.results.series}) > 1)
     broken = [one for one in judgements if one.broken]
     unmeasured = [one for one in judgements if one.status == "not-measured"]
     if not judgements:
         return Answer(question, words("no_budget"), "plain", [words("no_budget_hint")])
     if broken:
         text = words("budget_no", count=len(broken), total=total)
-        return Answer(question, text, "bad", [words.brief(one) for one in broken[:2]])
+        return Answer(question, text, "bad", [brief(one) for one in broken[:2]])
     if unmeasured:
         text = words("budget_unknown", count=len(unmeasured), total=total)
-        return Answer(question, text, "warn", [words.brief(one) for one in unmeasured[:2]])
+        return Answer(question, text, "warn", [brief(one) for one in unmeasured[:2]])
     tightest = max(judgements, key=lambda one: one.used)
-    return Answer(question, words("budget_yes", total=total), "good", [words("tightest", what=words.brief(tightest))])
+    return Answer(question, words("budget_yes", total=total), "good", [words("tightest", what=brief(tightest))])
 
 
 def _speed_answer(report: Published) -> Answer:
@@ -79,6 +82,8 @@ def comparison_answer(comparison: Comparison, words: Words) -> Answer:
     details.append(
         words("tolerance", percent=comparison.tolerance_percent, ms=comparison.floor_ms, count=comparison.baseline_runs)
     )
+    if comparison.baseline_runs == 1 and comparison.verdict in ("slower", "faster"):
+        details.append(words("one_baseline"))
     return Answer(words("ask_speed"), text, CHANGE_TONES[comparison.verdict], details + comparison.notes)
 
 
@@ -127,15 +132,16 @@ def _trust_answer(report: Published) -> Answer:
 
 
 def _doubts(report: Published) -> Iterator[str]:
-    results, judgements = report.results, report.judgements
+    results, judgements, enough = report.results, report.judgements, samples_needed(95) or 0
     counts = {
         "doubt_unsupported": sum(bool(one.estimate and not one.estimate.supported) for one in judgements),
+        "doubt_few": 0 if judgements else sum(len(series.samples_ms) < enough for series in results.series),
         "doubt_close": sum(one.close for one in judgements),
         "doubt_failures": sum({series.place: series.failures for series in results.series if series.failures}.values()),
         "doubt_rerun": len({test.id for test in results.superseded}),
         "doubt_waived": sum(bool(finding.waived) for finding in results.findings),
     }
-    return (report.words(phrase, count=count) for phrase, count in counts.items() if count)
+    return (report.words(phrase, count=count, enough=enough) for phrase, count in counts.items() if count)
 
 
 def setting(report: Published) -> list[str]:

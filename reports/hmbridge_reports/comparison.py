@@ -13,7 +13,18 @@ from hmbridge_reports.journal import FORMAT
 from hmbridge_reports.model import Provenance, Results, Series, metric_rank
 from hmbridge_reports.results import check_alike
 from hmbridge_reports.series import grouped, pool_series
-from hmbridge_reports.slowdown import ALPHA, TAIL, TAIL_SHARES, Scale, Shift, Values, drifts, middle_shift, tail_shift
+from hmbridge_reports.slowdown import (
+    ALPHA,
+    TAIL,
+    TAIL_SHARES,
+    Drift,
+    Scale,
+    Shift,
+    Values,
+    drifts,
+    middle_shift,
+    tail_shift,
+)
 from hmbridge_reports.words import Words
 
 Change = Literal["slower", "faster", "same", "inconclusive"]
@@ -144,7 +155,7 @@ def _rows(before: dict[Key, list[Series]], after: dict[Key, Series], scale: Scal
 
 
 def _judged(
-    key: Key, before: list[Series], after: Series, base: Values, scale: Scale, drift: float, alpha: float
+    key: Key, before: list[Series], after: Series, base: Values, scale: Scale, drift: Drift, alpha: float
 ) -> Row:
     """`alpha` is the series' part of the chance of a false alarm. "Same" takes all series, so it needs no split."""
     new, old_side, new_side = scale.values(after), _side(before), _side([after])

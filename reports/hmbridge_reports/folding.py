@@ -26,20 +26,28 @@ def fold_entries(entries: Iterable[Entry]) -> Results:
     tests, superseded, samples = _counting_attempts(all_of(TestResult), all_of(Sample))
     planned = max((info.tests_planned or 0 for info in infos), default=0)
     findings = [entry.finding for entry in all_of(RunFinding)] + [one for test in tests for one in _findings(test)]
+    notes = all_of(Note)
+    if (
+        not samples
+        and all(test.outcome == "not-exercised" for test in tests)
+        and not any(note.lab_fault for note in notes)
+    ):
+        notes.append(Note("No test exercised the agent, so the run says nothing about it.", lab_fault=True))
     results = Results(
         verdict="passed",
         complete=bool(endings) and not any(end.interrupted for end in endings) and len(tests) >= planned,
         provenance=_provenance(infos, all_of(PhoneInfo), tests),
         budgets=unique(budget for info in infos for budget in info.budgets),
+        budgets_due=any(info.budgets_due for info in infos),
         waivers={rule: reason for info in infos for rule, reason in info.waivers.items()},
         findings=_ordered_findings(findings),
-        notes=_ordered_notes(all_of(Note)),
+        notes=_ordered_notes(notes),
         tests=_ordered_tests(tests),
         superseded=_ordered_tests(superseded),
         series=series_of(samples),
         turns=details_of(samples),
     )
-    return replace(results, verdict=_verdict(results, budgets_due=any(info.budgets_due for info in infos)))
+    return replace(results, verdict=_verdict(results))
 
 
 def pool_results(runs: Sequence[Results]) -> Results:
@@ -49,6 +57,7 @@ def pool_results(runs: Sequence[Results]) -> Results:
         complete=all(run.complete for run in runs),
         provenance=pool_provenance([run.provenance for run in runs]),
         budgets=unique(budget for run in runs for budget in run.budgets),
+        budgets_due=any(run.budgets_due for run in runs),
         waivers={rule: reason for run in runs for rule, reason in run.waivers.items()},
         findings=_ordered_findings(finding for run in runs for finding in run.findings),
         notes=_ordered_notes(note for run in runs for note in run.notes),
@@ -57,7 +66,7 @@ def pool_results(runs: Sequence[Results]) -> Results:
         series=pool_series(series for run in runs for series in run.series),
         turns=pool_details(turn for run in runs for turn in run.turns),
     )
-    return replace(results, verdict=_worst([results.verdict, _verdict(results, budgets_due=False)]))
+    return replace(results, verdict=_worst([results.verdict, _verdict(results)]))
 
 
 def _counting_attempts(
@@ -77,7 +86,7 @@ def _counting_attempts(
     )
 
 
-def _verdict(results: Results, *, budgets_due: bool) -> Verdict:
+def _verdict(results: Results) -> Verdict:
     judgements = judge(results.budgets, results.series)
     outcomes = {test.outcome for test in results.tests}
     if "failed" in outcomes or any(one.fails for one in results.findings) or any(one.broken for one in judgements):
@@ -85,7 +94,7 @@ def _verdict(results: Results, *, budgets_due: bool) -> Verdict:
     if "lab-fault" in outcomes or not results.complete or any(note.lab_fault for note in results.notes):
         return "lab-fault"
     # Last, because a budget that the lab left unmeasured is not the agent's fault.
-    if budgets_due and any(not one.passed and not one.budget.default for one in judgements):
+    if results.budgets_due and any(not one.passed and not one.budget.default for one in judgements):
         return "failed"
     return "passed"
 

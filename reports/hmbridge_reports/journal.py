@@ -13,12 +13,11 @@ from typing import Annotated, BinaryIO, Literal, Self
 import msgspec
 
 from hmbridge.errors import UsageError
-from hmbridge.files import open_text
 from hmbridge.protocol.findings import Finding, Moment
 
 FORMAT = 1
 FOLDER = "journal"
-MAX_LINE_CHARS = 16 << 20
+MAX_LINE_BYTES = 16 << 20
 MAX_MS = 1e9
 
 Outcome = Literal["passed", "failed", "lab-fault", "not-exercised"]
@@ -64,7 +63,7 @@ class RunInfo(_Entry):
     budgets_due: bool = False  # the whole latency suite was chosen, so a team's budget left unmeasured fails the run
 
 
-class PhoneInfo(_Entry, frozen=True):
+class PhoneInfo(_Entry):
     """A phone and its condition at one moment."""
 
     serial: str = ""
@@ -113,7 +112,7 @@ class RunFinding(_Entry):
     finding: Finding
 
 
-class Note(_Entry, frozen=True):
+class Note(_Entry):
     text: str
     lab_fault: bool = False
     device: str = ""
@@ -184,14 +183,14 @@ def journal_files(run_dir: Path) -> list[Path]:
 def read_journal(path: Path) -> Iterator[Entry]:
     """Damage costs only the lines that it hit, and makes the run a lab fault."""
     damaged = 0
-    with open_text(path) as file:
-        while line := file.readline(MAX_LINE_CHARS):
-            if len(line) == MAX_LINE_CHARS:
-                raise UsageError(f"{path} has a line of over {MAX_LINE_CHARS:,} characters, so it is no journal.")
+    with path.open("rb") as file:  # as bytes, because a kill can cut a character in half
+        while line := file.readline(MAX_LINE_BYTES):
+            if len(line) == MAX_LINE_BYTES:
+                raise UsageError(f"{path} has a line of over {MAX_LINE_BYTES:,} bytes, so it is no journal.")
             try:
                 entry = _DECODER.decode(line)
-            except (msgspec.DecodeError, RecursionError, UsageError):
-                damaged += line.endswith("\n") and not line.isspace()  # a kill may cut the last line short
+            except (msgspec.DecodeError, UnicodeError, RecursionError, UsageError):
+                damaged += line.endswith(b"\n") and not line.isspace()  # a kill may cut the last line short
                 continue
             if isinstance(entry, _Header):
                 check_format(entry.format, path)

@@ -65,8 +65,7 @@ def _table(whole: Table, words: Words) -> str:
 
 
 def _list(items: list[str], words: Words) -> str:
-    rest = [words("omitted", count=len(items) - _MAX_LINES, where="report.html")] if len(items) > _MAX_LINES else []
-    return "\n".join(f"- {item}" for item in items[:_MAX_LINES] + rest)
+    return "\n".join(f"- {item}" for item in items[:_MAX_LINES] + words.omitted(len(items) - _MAX_LINES))
 
 
 def _text(text: str) -> str:

@@ -5,14 +5,11 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 
 from hmbridge.errors import AgentFault, LabFault
-from hmbridge.protocol.findings import Finding, Moment
+from hmbridge.protocol import METRICS, Finding, Moment
 from hmbridge_reports.journal import FORMAT, AppInfo, Budget, Milliseconds, Note, PhoneInfo, TestResult
 
 Verdict = Literal["passed", "failed", "lab-fault"]
 EXIT_STATUS: dict[Verdict, int] = {"passed": 0, "failed": AgentFault.exit_status, "lab-fault": LabFault.exit_status}
-
-# In the order that they happen, with users' own after them.
-METRIC_ORDER = ("first_frame", "first_content", "chunk_gap", "total", "cancel", "cold_first_frame")
 
 
 class Place(NamedTuple):
@@ -39,6 +36,7 @@ class Series(_Placed):
     metric: str
     samples_ms: list[Milliseconds]  # of the turns that succeeded
     failures: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = 0
+    tests: list[str] = []  # those that measured it
 
 
 class Timeline(msgspec.Struct):
@@ -76,6 +74,7 @@ class Results(msgspec.Struct, kw_only=True):
     complete: bool = True
     provenance: Provenance = msgspec.field(default_factory=Provenance)
     budgets: list[Budget] = []
+    budgets_due: bool = False
     waivers: dict[str, str] = {}
     findings: list[Finding] = []  # those of the tests too, each naming its test
     notes: list[Note] = []
@@ -90,4 +89,5 @@ class Results(msgspec.Struct, kw_only=True):
 
 
 def metric_rank(metric: str) -> tuple[int, str]:
-    return (METRIC_ORDER.index(metric) if metric in METRIC_ORDER else len(METRIC_ORDER), metric)
+    """Ours in the order that they happen, then users' own."""
+    return (METRICS.index(metric) if metric in METRICS else len(METRICS), metric)

@@ -50,11 +50,11 @@ def moment(iso: str) -> datetime:
 
 
 def properties(run_info: RunInfo, phones: Iterable[PhoneInfo]) -> dict[str, str]:
-    """For JUnit's and Allure's properties."""
     return flatten(provenance_of(run_info, phones))
 
 
 def flatten(provenance: Provenance) -> dict[str, str]:
+    """For JUnit's and Allure's properties."""
     words, apps, phones = Words(), provenance.apps, provenance.phones
     values = {
         "app": _joined(app.bundle for app in apps),
@@ -77,7 +77,7 @@ def flatten(provenance: Provenance) -> dict[str, str]:
 
 
 def unique(items: Iterable[T]) -> list[T]:
-    return list(dict.fromkeys(items))
+    return list({repr(item): item for item in items}.values())  # entries cannot be hashed
 
 
 def _joined(values: Iterable[object]) -> str:

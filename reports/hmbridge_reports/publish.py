@@ -12,6 +12,7 @@ from hmbridge_reports import page
 from hmbridge_reports.allure import write_allure_files
 from hmbridge_reports.comparison import compare
 from hmbridge_reports.journal import TestResult, journal_files
+from hmbridge_reports.junit import write_junit
 from hmbridge_reports.markdown import markdown
 from hmbridge_reports.report import Published
 from hmbridge_reports.results import FILE, Results, fold, merge, read_results, save
@@ -68,6 +69,7 @@ def _compared(results: Results, baseline_runs: list[Run], earlier: list[Results]
 def _write(report: Published, folder: Path) -> None:
     (folder / PAGE).write_text(page.render(report), encoding="utf-8")
     (folder / "summary.md").write_text(markdown(report), encoding="utf-8")
+    write_junit(report, folder / "junit.xml")
     write_csv(report.results, folder / "samples.csv")
 
 

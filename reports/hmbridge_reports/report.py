@@ -1,6 +1,6 @@
 """What a report is about: one build's results, and what they are held against."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,12 +42,24 @@ class Published:
     def judgements(self) -> list[Judgement]:
         """Those that need attention first."""
         judgements = judge(self.results.budgets, self.results.series)
-        return sorted(judgements, key=lambda one: (not one.broken, one.passed))
+        return sorted(judgements, key=lambda one: (not one.broken, one.passed, -one.used if one.broken else 0))
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """One fault in an agent shows in many tests, and is read once."""
-        groups = grouped(
-            self.results.findings, lambda one: (one.rule, one.severity, one.agent, one.file, one.message, one.waived)
+        return _distinct(self.results.findings)
+
+    @cached_property
+    def unreported_findings(self) -> list[Finding]:
+        """Those that no failed test's message tells of: late frames, lint findings, warnings."""
+        failed = grouped((test for test in self.results.tests if test.outcome == "failed"), lambda test: test.id)
+        return _distinct(
+            finding
+            for finding in self.results.findings
+            if not any(finding.rule in test.message for test in failed.get(finding.test, ()))
         )
-        return [replace(same[0], count=sum(one.count for one in same)) for same in groups.values()]
+
+
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """One fault in an agent shows in many tests, and is read once."""
+    groups = grouped(findings, lambda one: (one.rule, one.severity, one.agent, one.file, one.message, one.waived))
+    return [replace(same[0], count=sum(one.count for one in same)) for same in groups.values()]

@@ -25,11 +25,12 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 def series_of(samples: Iterable[Sample]) -> list[Series]:
     """A failed turn gives no timing, since a quick error would flatter the agent; it counts against each metric."""
     parts = []
-    for (place, _), turns in grouped(samples, lambda sample: (_place(sample), sample.test)).items():
+    for (place, test), turns in grouped(samples, lambda sample: (_place(sample), sample.test)).items():
         good = [turn for turn in turns if not turn.failed]
         for metric in _metrics(turns):
             values = [round(float(ms), _DECIMALS) for turn in good for ms in turn.timings.get(metric, ())]
-            parts.append(Series(**place._asdict(), metric=metric, samples_ms=values, failures=len(turns) - len(good)))
+            failures, tests = len(turns) - len(good), [test] if test else []
+            parts.append(Series(**place._asdict(), metric=metric, samples_ms=values, failures=failures, tests=tests))
     return pool_series(parts)
 
 
@@ -49,6 +50,7 @@ def pool_series(parts: Iterable[Series]) -> list[Series]:
             metric=metric,
             samples_ms=[ms for series in same for ms in series.samples_ms],
             failures=sum(series.failures for series in same),
+            tests=sorted({test for series in same for test in series.tests}),
         )
         for (place, (_, metric)), same in sorted(groups.items())
     ]

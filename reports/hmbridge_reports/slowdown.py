@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaln, ndtri
+from scipy.special import betaln, chdtri, ndtri, stdtrit
 
 from hmbridge_reports.journal import MAX_MS
 from hmbridge_reports.model import Series
@@ -25,7 +25,7 @@ TAIL = 0.05
 TAIL_SHARES = (0.01, 0.02, 0.04, 0.08)
 _MAX_POINTS = 400  # evenly spaced ranks stand in for a longer series, which keeps the pairs few
 _TRIM = 0.1
-_BORROWED_RUNS = 4  # the weight of the other series' drift in the estimate of one's own
+_BORROWED_RUNS = 8  # the weight of the other series' drift in the estimate of one's own
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,17 @@ class Scale:
     def values(self, series: Series) -> Values:
         """A turn that failed ranks as slower than any that answered."""
         ratio = np.sort(np.concatenate([series.samples_ms, np.full(series.failures, MAX_MS)])) / self._knee_ms
-        return np.where(ratio > 1, np.log(np.maximum(ratio, 1)), ratio - 1)
+        return np.asarray(np.log(np.maximum(ratio, 1)) + np.minimum(ratio, 1) - 1, dtype=np.float64)
 
     def ms(self, value: float) -> float:
         return self._knee_ms * (math.exp(value) if value > 0 else max(value + 1, 0))
+
+
+class Drift(NamedTuple):
+    """How far a run strays from the mean of its baseline's runs when the app has not changed."""
+
+    deviation: float
+    freedom: float  # how well that is known, as the degrees of freedom of Student's t
 
 
 class Shift(NamedTuple):
@@ -57,8 +64,8 @@ class Shift(NamedTuple):
     low: float
     high: float
 
-    def widened(self, drift: float, alpha: float) -> "Shift":
-        extra = float(ndtri(1 - alpha)) * drift
+    def widened(self, drift: Drift, alpha: float) -> "Shift":
+        extra = float(stdtrit(drift.freedom, 1 - alpha)) * drift.deviation
         below, above = math.hypot(self.size - self.low, extra), math.hypot(self.high - self.size, extra)
         return Shift(self.size, self.size - below, self.size + above)
 
@@ -106,31 +113,43 @@ def _depth(values: Values, share: float) -> int:
 def _thinned(values: Values) -> Values:
     if len(values) <= _MAX_POINTS:
         return values
-    return values[((np.arange(_MAX_POINTS) + 0.5) * len(values) / _MAX_POINTS).astype(int)]
+    ranks: NDArray[np.intp] = ((np.arange(_MAX_POINTS) + 0.5) * len(values) / _MAX_POINTS).astype(np.intp)
+    return values[ranks]
 
 
-def drifts(baselines: Sequence[Sequence[Values]]) -> list[float]:
-    """For each series, given its baseline runs: how far a new run strays from their mean with no change to the app.
+def drifts(baselines: Sequence[Sequence[Values]]) -> list[Drift]:
+    """The drift of each series, given its baseline runs.
 
     A few runs say little about one series' spread, so each estimate leans on those of the other series.
     """
-    own = [_excess_variance(runs) if len(runs) > 1 else None for runs in baselines]
-    known = [variance for variance in own if variance is not None]
+    own = [_spread(runs) for runs in baselines]
+    # The median ignores an erratic series. A variance from few runs is more often low than high, so it is scaled up.
+    known = [one.between * one.freedom / float(chdtri(one.freedom, 0.5)) - one.noise for one in own if one.freedom]
     typical = max(float(np.median(known)), 0) if known else 0
-    spreads = []
-    for runs, variance in zip(baselines, own, strict=True):
-        freedom = len(runs) - 1
-        blended = (freedom * (variance or 0) + _BORROWED_RUNS * typical) / (freedom + _BORROWED_RUNS)
-        spreads.append(math.sqrt(max(blended, 0) * (1 + 1 / len(runs))))
-    return spreads
+    blended = [
+        (one.freedom * (one.between - one.noise) + _BORROWED_RUNS * typical) / (one.freedom + _BORROWED_RUNS)
+        for one in own
+    ]
+    freedom = _BORROWED_RUNS + sum(one.freedom for one in own) / 4  # series of one night are far from independent
+    return [
+        Drift(math.sqrt(max(variance, 0) * (1 + 1 / len(runs))), freedom)
+        for variance, runs in zip(blended, baselines, strict=True)
+    ]
 
 
-def _excess_variance(runs: Sequence[Values]) -> float:
-    """The variance between the runs' trimmed means, less what sampling alone explains."""
+class _Spread(NamedTuple):
+    freedom: int
+    between: float  # the variance between the runs' trimmed means
+    noise: float  # the part of it that sampling alone explains
+
+
+def _spread(runs: Sequence[Values]) -> _Spread:
+    if len(runs) == 1:
+        return _Spread(0, 0, 0)
     centres, noises = [], []
     for values in runs:
         cut = int(len(values) * _TRIM)
         kept = values[cut : len(values) - cut]
         centres.append(kept.mean())
         noises.append(np.clip(values, kept[0], kept[-1]).var() * len(values) / len(kept) ** 2)
-    return float(np.var(centres, ddof=1) - np.mean(noises))
+    return _Spread(len(runs) - 1, float(np.var(centres, ddof=1)), float(np.mean(noises)))

@@ -47,7 +47,7 @@ class Table:
 
     def footnotes(self, words: Words, rest_in: str) -> list[str]:
         starred = any("*" in line.cells.get(column, "") for line in self.lines for column in (*self.NUMERIC, "shift"))
-        return [words("star")] * starred + [words("omitted", count=self.omitted, where=rest_in)] * bool(self.omitted)
+        return [words("star")] * starred + words.omitted(self.omitted, rest_in)
 
 
 def judgement_tone(judgement: Judgement) -> Tone:

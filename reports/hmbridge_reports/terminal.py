@@ -2,6 +2,7 @@
 
 from rich.cells import cell_len
 
+from hmbridge.protocol import Finding
 from hmbridge.text import excerpt
 from hmbridge_reports.answers import Answer, answers, comparison_answer, headline, setting
 from hmbridge_reports.comparison import Comparison
@@ -11,11 +12,13 @@ from hmbridge_reports.tables import Table, budget_table, comparison_table, timin
 from hmbridge_reports.words import Words
 
 _MAX_LINES = 24
+_MAX_FINDINGS = 12
 _MAX_CELL = 48
 _MAX_SENTENCE = 400
 
 
-def summary(published: Published) -> str:
+def summary(published: Published, *, after_pytest: bool = True) -> str:
+    """pytest has printed the message of each failed test, so what those say is not said again."""
     results, words = published.results, published.words
     tables = [timing_table(results.series, words, limit=_MAX_LINES).without("p99"), budget_table(published)]
     if published.comparison:
@@ -27,7 +30,21 @@ def summary(published: Published) -> str:
         f"{verdict.text.upper()}  {', '.join(verdict.details)}".rstrip(),
     ]
     heading = [excerpt(" | ".join(setting(published)), _MAX_SENTENCE), _clock(results.provenance, words)]
-    return _blocks(heading, *(_table(table.first(_MAX_LINES), words) for table in tables), closing)
+    faults = _findings(published.unreported_findings if after_pytest else published.findings, words)
+    problems = [
+        f"{words(f'outcome_{test.outcome}')}  {test.id}: {test.message}"
+        for test in results.tests
+        if not after_pytest and test.outcome in ("failed", "lab-fault")
+    ]
+    notes = [f"{note.device}: {note.text}" if note.device else note.text for note in results.notes]
+    return _blocks(
+        *faults,
+        _list(problems, words),
+        _list(notes, words),
+        heading,
+        *(_table(table.first(_MAX_LINES), words) for table in tables),
+        closing,
+    )
 
 
 def comparison_summary(comparison: Comparison, provenance: Provenance) -> str:
@@ -38,6 +55,22 @@ def comparison_summary(comparison: Comparison, provenance: Provenance) -> str:
         _answer(comparison_answer(comparison, words)),
         [f"Verdict: {comparison.verdict}"],
     )
+
+
+def _findings(findings: list[Finding], words: Words) -> list[list[str]]:
+    """Indented, so that no line of an agent's can pass for one of ours."""
+    blocks = []
+    for finding in findings[:_MAX_FINDINGS]:
+        head, *rest = str(finding).split("\n")[:_MAX_LINES]
+        source = [f"({finding.test})"] if finding.test else []
+        blocks.append(
+            [excerpt(head, _MAX_SENTENCE), *(f"  {excerpt(line, 2 * _MAX_SENTENCE)}" for line in rest + source)]
+        )
+    return [*blocks, words.omitted(len(findings) - _MAX_FINDINGS)]
+
+
+def _list(items: list[str], words: Words) -> list[str]:
+    return [f"- {excerpt(item, _MAX_SENTENCE)}" for item in items[:_MAX_LINES]] + words.omitted(len(items) - _MAX_LINES)
 
 
 def _clock(provenance: Provenance, words: Words) -> str:

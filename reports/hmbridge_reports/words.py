@@ -55,6 +55,9 @@ class Words:
         """Phrases keep to ASCII signs, which every console has. A page can do better."""
         return text.replace(" <= ", " ≤ ").replace(" -> ", " → ")
 
+    def omitted(self, count: int, where: str = "report.html") -> list[str]:
+        return [self("omitted", count=count, where=where)] if count > 0 else []
+
     def turn(self, agent: str, scenario: str, turn: int) -> str:
         return " / ".join(filter(None, (agent, scenario, self("turn", number=turn))))
 
@@ -79,13 +82,18 @@ class Words:
     def status(self, judgement: Judgement) -> str:
         failures = judgement.series.failures if judgement.series else 0
         text = self(f"status_{judgement.status}", count=failures)
-        return self("close_call", status=text) if judgement.close and not failures else text
+        if failures or judgement.estimate is None:
+            return text
+        if not judgement.estimate.supported:
+            return self("few_samples", status=text)
+        return self("close_call", status=text) if judgement.close else text
 
-    def brief(self, judgement: Judgement) -> str:
+    def brief(self, judgement: Judgement, *, name_phone: bool) -> str:
         budget, series, found = judgement.budget, judgement.series, judgement.estimate
         if series is None or not (found or series.failures):
             return self("brief_unmeasured", budget=self.budget(budget))
-        subject = {"metric": self.metric(budget.metric), "turn": self.turn("", series.scenario, series.turn)}
+        turn = self.turn("", series.scenario, series.turn) + (f", {series.device}" if name_phone else "")
+        subject = {"metric": self.metric(budget.metric), "turn": turn}
         if found is None or series.failures:
             return self("brief_failures", **subject, count=series.failures)
         return self("brief_budget", **subject, percentile=budget.percentile, ms=number(found.ms), limit=budget.limit_ms)

@@ -19,7 +19,7 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--language", type=click.Choice(LANGUAGES, case_sensitive=False), default="en", show_default=True)
 def command(runs: tuple[Path, ...], out: Path | None, baseline: tuple[Path, ...], language: str) -> None:
-    """Write report.html, summary.md and samples.csv, and exit with the verdict.
+    """Write report.html, summary.md, samples.csv and junit.xml, and exit with the verdict.
 
     Each DIR is a run (also one that was killed), a folder of runs, or a recording. The runs of one build are merged.
     With several builds, the report is about the last and draws the trend.
@@ -30,6 +30,6 @@ def command(runs: tuple[Path, ...], out: Path | None, baseline: tuple[Path, ...]
     from hmbridge_reports.terminal import summary
 
     published, folder = publish_runs(runs, out=out, baseline=baseline, language=language)
-    click.echo(summary(published))
+    click.echo(summary(published, after_pytest=False))
     click.echo(printable(f"\n{folder / PAGE}"))
     sys.exit(published.exit_status)

@@ -73,9 +73,7 @@ def history(
     limits = [limit for limit in limits if limit < top * 4]  # a distant budget would flatten the lines
     top = max([top, *limits]) * 1.1
     chart = _chart("history", xrange=(-last * 0.06, last * 1.1), range=(0, top))
-    chart.x_labels = [
-        {"value": index, "label": names[index]} for index in sorted({round(last * n / 3) for n in range(4)})
-    ]
+    chart.x_labels = [{"value": index, "label": names[index]} for index in sorted({0, last // 2, last})]
     chart.y_labels = [{"value": ms, "label": f"{ms:,.10g}"} for ms in _ticks(0, top)]
     for line in (p50, p95):
         points = [None if ms is None else (index, round(ms, 2)) for index, ms in enumerate(line)]

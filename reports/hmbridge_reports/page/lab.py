@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hmbridge_reports.model import Place, Provenance, Series
+from hmbridge_reports.provenance import moment
 from hmbridge_reports.report import Published
 from hmbridge_reports.series import grouped
 from hmbridge_reports.tables import Line, Table, percentile_cell
@@ -74,10 +75,6 @@ def _span(readings: Iterable[float | None], words: Words) -> str:
 
 def facts(report: Published) -> list[tuple[str, str]]:
     provenance, words = report.results.provenance, report.words
-    baseline = [
-        " ".join([*dict.fromkeys(app.version for app in run.provenance.apps), run.provenance.started]).strip()
-        for run in report.baseline
-    ]
     pairs = [
         *(
             pair
@@ -90,8 +87,16 @@ def facts(report: Published) -> list[tuple[str, str]]:
         ("column_started", provenance.started),
         ("fact_host", ", ".join(provenance.hosts)),
         ("fact_runs", str(len(provenance.run_ids)) if len(provenance.run_ids) > 1 else ""),
-        ("fact_baseline", "; ".join(filter(None, baseline))),
+        ("fact_baseline", _baseline(report)),
         *(("fact_waiver", f"{rule}: {reason}") for rule, reason in report.results.waivers.items()),
         ("fact_hmbridge", provenance.hmbridge_version),
     ]
     return [(words(phrase), value) for phrase, value in pairs if value]
+
+
+def _baseline(report: Published) -> str:
+    runs = sorted((run.provenance for run in report.baseline), key=lambda run: moment(run.started))
+    names = [" ".join([*dict.fromkeys(app.version for app in run.apps), f"({run.started})"]) for run in runs]
+    if len(names) <= 2:
+        return "; ".join(names)
+    return report.words("baseline_span", count=len(names), first=names[0], last=names[-1])

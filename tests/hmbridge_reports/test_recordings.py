@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from hmbridge.errors import UsageError
+from hmbridge.protocol import DIALECTS, Event, Kind, Op, Part
+from hmbridge.recording import Header, RecordingWriter
+from hmbridge_reports.publish import publish_runs
+
+
+def turn(number, ms, state="COMPLETED"):
+    request = DIALECTS["xiaoyi"].request(Op.STREAM, "ride", parts=[Part.of_text("去机场")], context_id="c")
+    message = {"messageId": f"m{number}", "role": "ROLE_AGENT", "parts": [{"text": "好的"}]}
+    results = {
+        1: {"task": {"id": f"t{number}", "contextId": "c", "status": {"state": "TASK_STATE_SUBMITTED"}}},
+        ms: {
+            "statusUpdate": {
+                "taskId": f"t{number}",
+                "contextId": "c",
+                "status": {"state": f"TASK_STATE_{state}", "message": message},
+            }
+        },
+    }
+    start = number * 10**9
+    yield Event(Kind.REQUEST, "ride", request, phone_ns=start, watched=True)
+    for after, result in results.items():
+        frame = json.dumps({"jsonrpc": "2.0", "id": json.loads(request)["id"], "result": result})
+        yield Event(Kind.FRAME, "ride", frame, phone_ns=start + after * 10**6, watched=True)
+
+
+def reported(folder, *turns):
+    with RecordingWriter(
+        folder / "watch.jsonl", Header(device="A", mode="extension", virtual=True, debug=True)
+    ) as file:
+        for events in turns:
+            for event in events:
+                file.write(event)
+    return publish_runs([folder / "watch.jsonl"], out=folder / "out")[0].results
+
+
+def test_the_turns_of_a_recording_become_series(tmp_path):
+    results = reported(tmp_path, turn(1, 80), turn(2, 120), turn(3, 5, "FAILED"), turn(4, 50, "WORKING"))
+    total = next(series for series in results.series if series.metric == "total")
+    assert (total.agent, total.samples_ms, total.failures) == ("ride", [80, 120], 1)
+    assert (results.verdict, results.provenance.mode, results.provenance.virtual) == ("passed", "extension", True)
+
+
+def test_its_frames_pass_through_the_rules(tmp_path):
+    request, *_ = turn(1, 80)
+    results = reported(tmp_path, [request, Event(Kind.FRAME, "ride", "not json", phone_ns=2 * 10**9)])
+    assert (results.verdict, results.findings[0].file, results.findings[0].line) == ("failed", "watch.jsonl", 3)
+
+
+def test_an_empty_recording_is_no_pass(tmp_path):
+    with pytest.raises(UsageError, match="no finished turn"):
+        reported(tmp_path)
