@@ -46,15 +46,7 @@ class RecordingWriter:
         self._file.write(_encode(msgspec.structs.replace(header, redacted=redact or header.redacted)) + b"\n")
 
     def write(self, event: Event) -> None:
-        if event.kind in _SECRETS:
-            event = msgspec.structs.replace(event, raw="")
-        elif self._redactor:
-            event = self._redactor.redact(event)
-        try:
-            line = _encode(event)
-        except UnicodeEncodeError:
-            line = _encode(msgspec.structs.replace(event, raw=jsontext.escape_surrogates(event.raw)))
-        self._file.write(line + b"\n")
+        self._file.write(_line(self._redactor.redact(event) if self._redactor else event))
 
     def close(self) -> None:
         self._file.close()
@@ -64,6 +56,21 @@ class RecordingWriter:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def append_event(path: Path, event: Event) -> None:
+    """Add a late frame to its own test's recording, which is closed and not redacted."""
+    with path.open("ab") as file:
+        file.write(_line(event))
+
+
+def _line(event: Event) -> bytes:
+    if event.kind in _SECRETS:
+        event = msgspec.structs.replace(event, raw="")
+    try:
+        return _encode(event) + b"\n"
+    except UnicodeEncodeError:
+        return _encode(msgspec.structs.replace(event, raw=jsontext.escape_surrogates(event.raw))) + b"\n"
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

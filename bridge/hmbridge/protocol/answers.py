@@ -1,23 +1,23 @@
 """Answers that are one frame: errors, and the results of cancel and get."""
 
 from hmbridge.protocol import expectations as codes
-from hmbridge.protocol.dialects import TASKS_SEND, XIAOYI, Op
+from hmbridge.protocol.dialects import CANCEL, CLEAR, GET, OPENING, SEND, STREAM, SUGGEST, TASKS_SEND, XIAOYI
 from hmbridge.protocol.frames import ARTIFACT, BARE_TASK, Frame
 from hmbridge.protocol.ledger import Ledger
-from hmbridge.protocol.states import TaskState
+from hmbridge.protocol.states import CANCELED, TaskState
 from hmbridge.protocol.streams import Streams
-from hmbridge.protocol.turns import AgentProfile, Ending, Task, Turn
+from hmbridge.protocol.turns import ELSEWHERE, OWN, AgentProfile, Task, Turn
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.protocol.wire import RpcError
 from hmbridge.text import excerpt
 
-_OPTIONAL = (Op.SUGGEST, Op.OPENING, Op.CLEAR)
+_OPTIONAL = (SUGGEST, OPENING, CLEAR)
 
 
 def is_required(turn: Turn, profile: AgentProfile) -> bool:
     """Whether an agent that lacks this method fails its users."""
     op = turn.request.op
-    return op in (Op.STREAM, Op.CANCEL) or (op is Op.SEND and profile.streaming is False)
+    return op in (STREAM, CANCEL) or (op is SEND and profile.streaming is False)
 
 
 class Answers:
@@ -31,7 +31,7 @@ class Answers:
         turn.exchange.error = error
         turn.exchange.total_ms = frame.ms
         seen = f'The agent answered {error.code} "{excerpt(error.message)}".'
-        if turn.odd:
+        if turn.odd and (turn.odd.codes or turn.odd is codes.OTHER_DIALECT):
             if turn.odd.codes and error.code not in turn.odd.codes:
                 self._flag(turn, "wrong-error-code", f"{seen} For {turn.odd.request} the code is {turn.odd.codes[0]}.")
         elif error.code == codes.METHOD_NOT_FOUND:
@@ -39,11 +39,11 @@ class Answers:
                 spoken = chosen_dialect or turn.request.dialect is XIAOYI
                 soft = turn.implied or not spoken or not is_required(turn, self._profile)
                 self._flag(turn, "method-not-found", seen, soft=soft)
-        elif not turn.implied:
+        elif not turn.implied and not turn.odd:
             self._judge_refusal(turn, error.code, seen)
         if turn.task and turn in turn.task.streams and len(turn.task.streams) == 1 and not turn.odd:
             turn.task.doubtful = True
-        self._ledger.end(turn, Ending.OWN)
+        self._ledger.end(turn, OWN)
 
     def _judge_refusal(self, turn: Turn, code: int, seen: str) -> None:
         """An error is a fair answer to an ordinary request, unless it denies something that is plainly so."""
@@ -55,7 +55,7 @@ class Answers:
                 self._flag(turn, "context-expiry-loop")
         elif code == codes.TASK_NOT_FOUND:
             if task and task.state and not task.state.terminal and not task.doubtful:
-                self._flag(turn, "task-lost", f"{seen} The task is {task.state.name}.", soft=request.op is Op.GET)
+                self._flag(turn, "task-lost", f"{seen} The task is {task.state.name}.", soft=request.op is GET)
         elif request.op in _OPTIONAL:
             return
         elif code in (codes.PARSE_ERROR, codes.INVALID_REQUEST):
@@ -79,15 +79,15 @@ class Answers:
         task = turn.task or self._ledger.tasks.get(frame.task_id)
         if task and frame.state:
             self._compare(turn, task, frame, frame.state)
-        self._ledger.end(turn, Ending.OWN if frame.envelope is BARE_TASK else Ending.ELSEWHERE)
+        self._ledger.end(turn, OWN if frame.envelope is BARE_TASK else ELSEWHERE)
 
     def _compare(self, turn: Turn, task: Task, frame: Frame, state: TaskState) -> None:
-        cancels = turn.request.op is Op.CANCEL or (turn.implied and state is TaskState.CANCELED)
+        cancels = turn.request.op is CANCEL or (turn.implied and state is CANCELED)
         if task.state and task.state.terminal:
             # A get that crossed the task's end may truly have seen it unfinished.
             if state is not task.state and (state.terminal or turn.found_finished):
                 self._flag(turn, "ending-contradicted", f"The task ended {task.state.name}; this says {state.name}.")
-        elif cancels and state.terminal:
+        elif cancels and (state is CANCELED or (state.terminal and not task.streams)):
             self._streams.settle(task, state, turn, frame)
         elif cancels and state.suspended and not task.streams:
             self._flag(turn, "cancel-ignored", f"The task is still {state.name}.")

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 from hmbridge.protocol.answers import Answers
 from hmbridge.protocol.content import Content
-from hmbridge.protocol.dialects import TASKS_SEND, XIAOYI, Dialect, Op, other_dialect
+from hmbridge.protocol.dialects import CANCEL, CLEAR, TASKS_SEND, XIAOYI, Dialect, other_dialect
 from hmbridge.protocol.events import Event, Kind
 from hmbridge.protocol.exchange import Exchange
-from hmbridge.protocol.expectations import CANCEL_FINISHED, UNSEEN_TASK, expect
+from hmbridge.protocol.expectations import CANCEL_FINISHED, MALFORMED, UNSEEN_TASK, expect
 from hmbridge.protocol.findings import Finding, Moment
 from hmbridge.protocol.frames import A2A, ARTICLE, CLOUD, UNREADABLE, Frame
 from hmbridge.protocol.incidents import Incidents
@@ -23,7 +23,7 @@ from hmbridge.protocol.limits import (
 from hmbridge.protocol.reading import read_frame
 from hmbridge.protocol.requests import read_request
 from hmbridge.protocol.streams import Streams
-from hmbridge.protocol.turns import AgentProfile, Ending, Task, Turn
+from hmbridge.protocol.turns import ELSEWHERE, GIVEN_UP, AgentProfile, Task, Turn
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.text import excerpt
 
@@ -93,7 +93,7 @@ class Checker:
         for turn in list(self._ledger.open):
             self._verdicts.line = turn.line
             # A live run that waited in vain records a time-out. Without one, it only stopped listening.
-            self._incidents.give_up(turn, "before the end of the file", soft=turn.start_ns is not None)
+            self._incidents.give_up(turn, "before the end of the file", soft=not turn.pasted)
 
     def _note_start(self, event: Event) -> None:
         """Only the first instance in a process starts cold. A new process numbers its events from 1 again."""
@@ -125,19 +125,19 @@ class Checker:
             finding.line = turn.line
             self.add(finding)
         ledger.begin(turn)
-        if request.task_id or request.op is Op.CLEAR:
+        if request.task_id or request.op is CLEAR:
             self._relate(turn, task)
 
     def _relate(self, turn: Turn, task: Task | None) -> None:
         """Tie a request to the task that it names."""
         request = turn.request
-        if request.op is Op.CLEAR:  # needs no answer
+        if request.op is CLEAR:  # needs no answer
             self._ledger.contexts.pop(request.context_id, None)
-            self._ledger.end(turn, Ending.ELSEWHERE)
+            self._ledger.end(turn, ELSEWHERE)
         elif request.op in QUERIES:
             turn.task = task
             turn.found_finished = bool(task and task.state and task.state.terminal)
-            if task and request.op is Op.CANCEL and not turn.found_finished:
+            if task and request.op is CANCEL and not turn.found_finished:
                 task.cancel = turn if task.cancel is None or task.cancel.exchange.error else task.cancel
                 for stream in task.streams:
                     since = None if None in (turn.start_ns, stream.start_ns) else turn.start_ns - stream.start_ns  # type: ignore[operator]
@@ -175,14 +175,14 @@ class Checker:
         elif frame.shape is UNREADABLE:
             turn.gaps = turn.gaps or first
             if first:  # an agent that speaks another language would otherwise keep every test waiting
-                self._ledger.end(turn, Ending.GIVEN_UP)
+                self._ledger.end(turn, GIVEN_UP)
         elif turn.request.op in QUERIES:
             self._answers.take_result(turn, frame)
         else:
             self._streams.take(turn, frame, first)
         if (turn.frames > MAX_TURN_FRAMES or turn.chars > MAX_TURN_CHARS) and not turn.pasted and not turn.ending:
             self._flag(turn, "flood", f"The turn has {turn.frames:,} frames of {turn.chars:,} characters, and no end.")
-            self._ledger.end(turn, Ending.GIVEN_UP)
+            self._ledger.end(turn, GIVEN_UP)
 
     def _note_first(self, turn: Turn, frame: Frame) -> None:
         exchange = turn.exchange
@@ -217,7 +217,7 @@ class Checker:
                 self._flag(turn, rule, seen)
         if frame.envelope is CLOUD or (frame.envelope is ARTICLE and not article):
             self._flag(turn, "foreign-dialect", f"This is {frame.envelope.value}: `{excerpt(frame.raw, 200)}`.")
-        elif frame.id != request.id and not (article or request.malformed or frame.shape is UNREADABLE):
+        elif frame.id != request.id and not (article or turn.odd is MALFORMED or frame.shape is UNREADABLE):
             seen = "The frame has no id" if frame.id is None else f"The frame's id is {excerpt(repr(frame.id))}"
             self._flag(turn, "wrong-id", f"{seen}; the request's is {excerpt(repr(request.id))}.", soft=turn.implied)
         elif (

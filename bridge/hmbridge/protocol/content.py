@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from hmbridge.protocol.dialects import Op
+from hmbridge.protocol.dialects import SEND, STREAM, TASKS_SEND
 from hmbridge.protocol.directives import part_faults
 from hmbridge.protocol.frames import A2A, ARTICLE, Frame
 from hmbridge.protocol.limits import BURST_SILENCE_MS, REMEMBERED_ARTIFACTS
 from hmbridge.protocol.parts import Artifact, Part, text_of
-from hmbridge.protocol.states import TaskState
+from hmbridge.protocol.states import CANCELED, COMPLETED, TaskState
 from hmbridge.protocol.turns import AgentProfile, Turn
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.protocol.wire import Chunk
@@ -30,7 +30,7 @@ class Content:
         elif not frame.append:
             self._replace(turn, artifact, chunk)
         else:
-            artifact.appended = True
+            artifact.appended = frame.envelope is A2A  # the others have no lastChunk to miss
             if artifact.closed:
                 self._flag(turn, "chunk-after-last", f'"{excerpt(artifact.id)}" was already closed.')
         if ms is not None and artifact.last_ms is not None:
@@ -101,25 +101,25 @@ class Content:
     def judge_whole(self, turn: Turn, state: TaskState) -> None:
         """What shows only once the turn has ended in this state."""
         exchange = turn.exchange
-        if turn.gaps or state is TaskState.CANCELED:
+        if turn.gaps or state is CANCELED:
             return
-        if state is TaskState.COMPLETED:
+        if state is COMPLETED:
             for artifact in exchange.by_id.values():
-                if artifact.appended and not artifact.closed and turn.request.dialect.name != "tasks-send":
+                if artifact.appended and not artifact.closed:
                     self._flag(turn, "artifact-unfinished", f'"{excerpt(artifact.id)}" never had its last chunk.')
         if turn.answer_frames:
             self._judge_streaming(turn)
-        elif turn.request.op not in (Op.STREAM, Op.SEND) or turn.request.ui_session or exchange.ui_session:
+        elif turn.request.op not in (STREAM, SEND) or turn.request.ui_session or exchange.ui_session:
             return
         elif state.suspended:
             self._flag(turn, "no-question", f"{state.name} came with no message.")
-        elif state is not TaskState.COMPLETED:
+        elif state is not COMPLETED:
             self._flag(turn, "failure-unexplained", f"{state.name} came with no message.")
-        elif not turn.implied and not (exchange.by_id and turn.request.dialect.name == "tasks-send"):
+        elif not turn.implied and not (exchange.by_id and turn.request.dialect is TASKS_SEND):
             self._flag(turn, "empty-answer")
 
     def _judge_streaming(self, turn: Turn) -> None:
-        if turn.quiet_ms < BURST_SILENCE_MS or not self._profile.streaming or turn.request.op is not Op.STREAM:
+        if turn.quiet_ms < BURST_SILENCE_MS or not self._profile.streaming or turn.request.op is not STREAM:
             return
         burst_ms = turn.last_ms - turn.quiet_until_ms
         chunks = max((artifact.chunks for artifact in turn.exchange.by_id.values()), default=0)

@@ -25,6 +25,7 @@ class Op(Enum):
     CLEAR = "clear"
 
 
+STREAM, SEND, GET, CANCEL, SUGGEST, OPENING, CLEAR = Op  # quicker to reach, as in `frames`
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import msgspec
+
 from hmbridge.protocol.findings import Finding, Moment
 from hmbridge.protocol.frames import Frame
 from hmbridge.protocol.parts import Artifact, Card, File, Part, directives, text_of
@@ -20,33 +22,32 @@ def _describe(moment: Frame | Moment) -> Moment:
     return moment if isinstance(moment, Moment) else Moment(moment.ms, f"<- {moment.label}")
 
 
-class Exchange:
+class Exchange(msgspec.Struct, eq=False, weakref=True):
     """What Xiaoyi would make of a turn. Frames that came after its end are in the timeline only."""
 
-    def __init__(self, request: Request, seq: int = 0, test: str = "") -> None:
-        self.request = request
-        self.seq = seq
-        self.test = test
-        self.answered = False
-        self.ended = False
-        self.frames: list[Frame] = []
-        self.findings: list[Finding] = []
-        self.state: TaskState | None = None
-        self.states: list[TaskState] = []  # without repeats, and without the stored state that opens a resumed stream
-        self.task_id: str | None = None
-        self.context_id: str | None = None
-        self.error: RpcError | None = None
-        self.by_id: dict[str, Artifact] = {}
-        self.progress_parts: list[Part] = []
-        self.closing_parts: Sequence[Part] = ()
-        self.first_frame_ms: float | None = None
-        self.first_content_ms: float | None = None
-        self.chunk_gaps_ms: list[float] = []
-        self.total_ms: float | None = None
-        self.cancel_ms: float | None = None
-        self.cold_first_frame_ms: float | None = None
-        self._moments: list[Frame | Moment] = []
-        self._skipped = 0
+    request: Request
+    seq: int = 0
+    test: str = ""
+    answered: bool = False
+    ended: bool = False
+    frames: list[Frame] = []
+    findings: list[Finding] = []
+    state: TaskState | None = None
+    states: list[TaskState] = []  # without repeats, and without the stored state that opens a resumed stream
+    task_id: str | None = None
+    context_id: str | None = None
+    error: RpcError | None = None
+    by_id: dict[str, Artifact] = {}
+    progress_parts: list[Part] = []
+    closing_parts: Sequence[Part] = ()
+    first_frame_ms: float | None = None
+    first_content_ms: float | None = None
+    chunk_gaps_ms: list[float] = []
+    total_ms: float | None = None
+    cancel_ms: float | None = None
+    cold_first_frame_ms: float | None = None
+    _moments: list[Frame | Moment] = []
+    _skipped: int = 0
 
     def __repr__(self) -> str:
         outcome = self.error or self.state or ("ended" if self.ended else "open")

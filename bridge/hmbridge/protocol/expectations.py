@@ -1,6 +1,6 @@
 """Telling a request that Xiaoyi sends from one that only a negative test does, and what should answer the latter."""
 
-from hmbridge.protocol.dialects import TASKS_SEND, Dialect, Op
+from hmbridge.protocol.dialects import CANCEL, GET, STREAM, TASKS_SEND, Dialect
 from hmbridge.protocol.limits import MAX_PROMPT_CHARS
 from hmbridge.protocol.requests import Request
 from hmbridge.protocol.turns import Expectation, Task
@@ -35,16 +35,16 @@ def expect(request: Request, task: Task | None, dialect: Dialect | None, *, saw_
     if task:
         if odd := _about_task(request, task):
             return odd
-    elif request.task_id and not (request.dialect is TASKS_SEND and request.op is Op.STREAM):
+    elif request.task_id and not (request.dialect is TASKS_SEND and request.op is STREAM):
         return UNKNOWN_TASK if saw_all else UNSEEN_TASK
     return UNUSUAL if request.unusual or len(request.prompt) > MAX_PROMPT_CHARS else None
 
 
 def _about_task(request: Request, task: Task) -> Expectation | None:
     finished = task.state is not None and task.state.terminal
-    if request.op is Op.GET:
+    if request.op is GET:
         return None
-    if request.op is Op.CANCEL:
+    if request.op is CANCEL:
         return CANCEL_FINISHED if finished else UNSEEN_TASK if task.doubtful else None
     if finished:
         return FINISHED_TASK

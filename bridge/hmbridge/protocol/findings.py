@@ -16,6 +16,10 @@ class Moment(msgspec.Struct, array_like=True, frozen=True):
     label: str  # "-> SendStreamingMessage", "<- status COMPLETED"
     here: bool = False
 
+    def __str__(self) -> str:
+        when = "" if self.ms is None else f"+{self.ms:.1f} ms"
+        return f"{when:<9} {self.label}{'      <-- here' if self.here else ''}"
+
 
 class Finding(msgspec.Struct, kw_only=True, omit_defaults=True):
     rule: str
@@ -40,9 +44,7 @@ class Finding(msgspec.Struct, kw_only=True, omit_defaults=True):
         subject = ", ".join(filter(None, (place, self.agent, self.prompt and f'"{excerpt(self.prompt)}"')))
         times = f"  ({self.count} times)" if self.count > 1 else ""
         lines = [f"{self.severity}  {self.rule}  {subject}{times}".rstrip()]
-        for moment in self.timeline:
-            when = "" if moment.ms is None else f"+{moment.ms:.1f} ms"
-            lines.append(f"  {when:<9} {moment.label}{'      <-- here' if moment.here else ''}")
+        lines += [f"  {moment}" for moment in self.timeline]
         lines.append(self.message)
         if self.waived:
             lines.append(f"Waived: {self.waived}")

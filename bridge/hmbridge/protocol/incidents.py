@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from hmbridge.protocol.answers import is_required
-from hmbridge.protocol.dialects import Op
+from hmbridge.protocol.dialects import GET
 from hmbridge.protocol.events import Event, Kind
 from hmbridge.protocol.findings import Moment
 from hmbridge.protocol.ledger import Ledger
-from hmbridge.protocol.turns import AgentProfile, Ending, Turn
+from hmbridge.protocol.turns import GIVEN_UP, AgentProfile, Turn
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.text import excerpt
 
@@ -20,6 +20,7 @@ class Incidents:
         self._verdicts = verdicts
         self._profile = profile
         self._limited_after: Turn | bool | None = False  # the latest turn when the harness hit a limit
+        self._handshake_after: Turn | bool | None = False  # likewise, when we last sent a key
         self._cut_off: Turn | None = None
 
     def take(self, event: Event) -> Turn | None:
@@ -46,6 +47,9 @@ class Incidents:
             case Kind.DISCONNECTED:
                 turns = [turn for turn in turns if turn.watched == event.watched]
                 self._disconnect(turns, event)
+            case Kind.AUTH_REQUEST if not event.watched:
+                self._handshake_after = self._ledger.latest
+                return None
             case Kind.REFUSED:
                 return self._refused(turns, event)
             case _:
@@ -82,11 +86,13 @@ class Incidents:
 
     def _blame(self, turns: list[Turn], event: Event, rule: str, seen: str) -> None:
         """Lay it to these turns, or with none to the latest. One odd request among them excuses it for all."""
-        if not turns and self._ledger.latest:
+        # Nobody knows the format of Xiaoyi's handshake, so ours may be one that it never sends.
+        handshake = self._handshake_after is self._ledger.latest and rule in ("crash", "thread-blocked", "disconnected")
+        if not turns and self._ledger.latest and not handshake:
             turns = [self._ledger.latest]
         if not turns:
-            self._verdicts.flag(None, rule, seen)
-        excused = any(turn.odd for turn in turns)
+            self._verdicts.flag(None, rule, seen, soft=handshake)
+        excused = handshake or any(turn.odd for turn in turns)
         for turn in turns:
             ms = None if event.phone_ns is None or turn.start_ns is None else (event.phone_ns - turn.start_ns) / 1e6
             turn.exchange.remember(Moment(ms, f"!! {event.kind.value}"))
@@ -94,6 +100,6 @@ class Incidents:
 
     def _drop(self, turns: Iterable[Turn]) -> None:
         for turn in turns:
-            if turn.task and turn.request.op is not Op.GET:
+            if turn.task and turn.request.op is not GET:
                 turn.task.doubtful = True
-            self._ledger.end(turn, Ending.GIVEN_UP)
+            self._ledger.end(turn, GIVEN_UP)

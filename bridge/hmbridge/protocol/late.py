@@ -1,13 +1,13 @@
 """Frames that come after their turn has ended: which are faults, and which are races that nobody could avoid."""
 
-from hmbridge.protocol.dialects import Op
+from hmbridge.protocol.dialects import CLEAR
 from hmbridge.protocol.frames import ARTIFACT, ERROR, TASK, UNREADABLE, Frame
 from hmbridge.protocol.ledger import QUERIES
 from hmbridge.protocol.limits import IN_FLIGHT_FRAMES, IN_FLIGHT_MS
 from hmbridge.protocol.parts import text_of
-from hmbridge.protocol.states import Cause, TaskState, may_move
+from hmbridge.protocol.states import CANCELED, Cause, TaskState, may_move
 from hmbridge.protocol.streams import Streams
-from hmbridge.protocol.turns import Ending, Task, Turn
+from hmbridge.protocol.turns import ELSEWHERE, GIVEN_UP, OWN, Task, Turn
 from hmbridge.protocol.verdicts import Verdicts
 
 
@@ -18,12 +18,12 @@ class Latecomers:
 
     def take(self, turn: Turn, frame: Frame) -> None:
         task = turn.task
-        if turn.ending is Ending.GIVEN_UP or turn.request.op is Op.CLEAR:
+        if turn.ending is GIVEN_UP or turn.request.op is CLEAR:
             if task and frame.state and task.last_stream is turn:
                 task.state = frame.state
         elif task and self._cancels_suspended(turn, task, frame):
-            self._streams.settle(task, TaskState.CANCELED, turn, frame)
-        elif turn.ending is Ending.ELSEWHERE and self._catches_up(turn, frame):
+            self._streams.settle(task, CANCELED, turn, frame)
+        elif turn.ending is ELSEWHERE and self._catches_up(turn, frame):
             return
         elif turn.request.op in QUERIES:
             self._flag(turn, "repeated-ending", "The request was answered twice.")
@@ -36,14 +36,14 @@ class Latecomers:
         asked = task.cancel is not None or turn.implied
         if not (asked and state and frame.state and may_move(state, frame.state, Cause.CANCEL)):
             return False
-        return task.state is TaskState.CANCELED or not (task.state and task.state.terminal)
+        return task.state is CANCELED or not (task.state and task.state.terminal)
 
     def _catches_up(self, turn: Turn, frame: Frame) -> bool:
         """Whether this is the stream's own copy of an ending that we saw elsewhere, or was queued ahead of that."""
         exchange = turn.exchange
-        stopped = exchange.state is TaskState.CANCELED
+        stopped = exchange.state is CANCELED
         if frame.state is exchange.state or (frame.shape is ERROR and (stopped or turn.request.op in QUERIES)):
-            turn.ending = Ending.OWN
+            turn.ending = OWN
             return True
         if frame.state and not frame.state.active:
             return False
@@ -62,13 +62,13 @@ class Latecomers:
             self._flag(turn, "unasked-frame", f"It came after the turn's end: `{frame.label}`.")
         elif ended and state is ended and not _brings_news(turn, frame):
             self._flag(turn, "repeated-ending", stop)
-        elif ended is TaskState.CANCELED and turn.task and turn.task.cancel:
+        elif ended is CANCELED and turn.task and turn.task.cancel:
             self._flag(turn, "work-after-cancel")
         elif frame.shape is ARTIFACT or (frame.shape is TASK and state is ended):
             self._flag(turn, "artifact-after-end", stop, soft=ended is TaskState.AUTH_REQUIRED)
         elif ended and ended.suspended:
             # A2A lets a task go on once credentials arrive some other way, and lets an agent give up on waiting.
-            gave_up = frame.shape is ERROR or state in (TaskState.FAILED, TaskState.CANCELED)
+            gave_up = frame.shape is ERROR or state in (TaskState.FAILED, CANCELED)
             self._flag(turn, "resumed-unasked", stop, soft=gave_up or ended is TaskState.AUTH_REQUIRED)
             if turn.task and state and state.terminal and turn.task.last_stream is turn:
                 turn.task.state = state

@@ -3,13 +3,13 @@
 from collections import OrderedDict
 from itertools import islice
 
-from hmbridge.protocol.dialects import Op
+from hmbridge.protocol.dialects import CANCEL, CLEAR, GET, STREAM
 from hmbridge.protocol.frames import ARTICLE, ARTIFACT, BARE_TASK, ERROR, STATUS, TASK, Frame, RequestId
 from hmbridge.protocol.limits import REMEMBERED_ARTIFACTS, REMEMBERED_CHARS, REMEMBERED_TURNS
-from hmbridge.protocol.turns import Ending, Task, Turn
+from hmbridge.protocol.turns import GIVEN_UP, Ending, Task, Turn
 
 _SEARCHED = 100  # waiting turns, so that time stays linear however many there are
-QUERIES = (Op.CANCEL, Op.GET, Op.CLEAR)  # answered by one frame, not by a stream
+QUERIES = (CANCEL, GET, CLEAR)  # answered by one frame, not by a stream
 
 
 class Ledger:
@@ -89,11 +89,12 @@ class Ledger:
     def route(self, frame: Frame) -> Turn | None:
         """By request id where that makes sense, else by task, else to whoever is waiting."""
         turn = self.by_id.get(frame.id)
-        if turn and (turn.ending is None or (turn.task and turn.task.id == frame.task_id)):
+        if turn and turn.task and turn.task.id == frame.task_id:
             return turn
-        if turn and (not frame.task_id or turn.task is None or turn.ending is Ending.GIVEN_UP):
+        task = self.tasks.get(frame.task_id)
+        if turn and _keeps(turn, frame, task):
             return turn
-        if task := self.tasks.get(frame.task_id):
+        if task:
             return self._by_task(task, frame)
         waiting = self._waiting(frame)
         if frame.task_id:
@@ -102,7 +103,8 @@ class Ledger:
             return turn if stray else waiting or turn
         if waiting or self.open:
             return waiting or next(reversed(self.open))
-        return self.latest if frame.shape in (TASK, STATUS, ARTIFACT) else None
+        given_up = self.latest is not None and self.latest.ending is GIVEN_UP
+        return self.latest if given_up or frame.shape in (TASK, STATUS, ARTIFACT) else None
 
     def _by_task(self, task: Task, frame: Frame) -> Turn | None:
         if frame.envelope is BARE_TASK or frame.method == "tasks/cancel":
@@ -118,7 +120,7 @@ class Ledger:
         return task.last_stream
 
     def _waiting(self, frame: Frame) -> Turn | None:
-        if frame.method == "context/clear" and self.latest and self.latest.request.op is Op.CLEAR:
+        if frame.method == "context/clear" and self.latest and self.latest.request.op is CLEAR:
             return self.latest
         if frame.shape is ERROR:
             # Only the error for a malformed request may lack its id.
@@ -126,3 +128,12 @@ class Ledger:
                 if turn.request.malformed:
                     return turn
         return next(iter(self.unanswered), None)
+
+
+def _keeps(turn: Turn, frame: Frame, task: Task | None) -> bool:
+    """Whether a frame belongs to the turn whose id it has, though it does not name that turn's task."""
+    if turn.ending is not None:
+        return not frame.task_id or turn.task is None or turn.ending is GIVEN_UP
+    # An agent that remembers only the newest request id puts it on an earlier task's updates too.
+    updates_another = task is not None and not task.doubtful and frame.shape in (STATUS, ARTIFACT)
+    return not (updates_another and turn.request.op is STREAM)

@@ -8,13 +8,14 @@ from typing import Any
 
 from hmbridge.protocol import jsontext
 from hmbridge.protocol.checker import Checker
-from hmbridge.protocol.dialects import DIALECTS, TASKS_SEND, XIAOYI, Op
+from hmbridge.protocol.dialects import DIALECTS, GET, STREAM, TASKS_SEND, XIAOYI
 from hmbridge.protocol.exchange import Exchange
+from hmbridge.protocol.expectations import MALFORMED
 from hmbridge.protocol.findings import Finding, Moment
 from hmbridge.protocol.frames import ARTICLE, BARE_TASK, TASK, UNREADABLE, Frame, RequestId
 from hmbridge.protocol.limits import MAX_FRAME_BYTES
 from hmbridge.protocol.reading import read_frame, read_sound_frame
-from hmbridge.protocol.requests import Request, request_from
+from hmbridge.protocol.requests import Request, read_request, read_sound_request
 from hmbridge.protocol.turns import Turn
 
 _OBJECT_START = re.compile(r'\{\s*\\?"')
@@ -44,8 +45,8 @@ class PastedChecker(Checker):
         raw = text[start:].rstrip()
         if '"method"' not in raw and (frame := read_sound_frame(raw)):
             self._take_reply(frame)
-        elif _is_protocol(value := jsontext.parse(raw)):
-            self._take_object(raw, value)
+        elif request := read_sound_request(raw):
+            self._take_request(request)
         else:
             self._search(text.strip())
 
@@ -92,7 +93,7 @@ class PastedChecker(Checker):
         raw.encode()  # bytes that were not UTF-8 are tolerated only where hilog cut through a character
         asks = "result" not in value and "error" not in value and ("method" in value or "params" in value)
         if asks and value.get("method") != "tasks/statusUpdate":
-            self._take_request(request_from(raw, value))
+            self._take_request(read_request(raw))
         else:
             self._take_reply(read_frame(raw))
 
@@ -121,15 +122,16 @@ class PastedChecker(Checker):
 
     def _take_request(self, request: Request) -> None:
         self.frames += 1
+        request.unusual &= not request.prompt  # a missing agent id is the paste's doing
         self._begin(Turn(Exchange(request), request, None, self._verdicts.line, pasted=True))
 
     def _take_reply(self, frame: Frame) -> None:
         self.frames += 1
-        turn = self._ledger.by_id.get(frame.id)
-        if turn is None or turn.ending is not None:
-            turn = self._ledger.route(frame)
-            if turn is None or self._answers_unseen_request(turn, frame):
-                turn = self._imply_request(frame)
+        turn = self._ledger.route(frame)
+        if turn is None or ((turn.ending or frame.id != turn.request.id) and self._answers_unseen_request(turn, frame)):
+            turn = self._imply_request(frame)
+        elif turn.odd is MALFORMED and turn.request.prompt and frame.error is None:
+            turn.odd = None  # a request typed by hand, which the agent took like any other
         self._take(turn, frame, None)
 
     def _answers_unseen_request(self, turn: Turn, frame: Frame) -> bool:
@@ -139,6 +141,8 @@ class PastedChecker(Checker):
         if frame.id is None or frame.id == turn.request.id:
             new_task = turn.ending is not None and frame.task_id not in ("", turn.exchange.task_id)
             return turn.implied and (new_task or (waits and frame.envelope is ARTICLE))
+        if frame.id in self._ledger.by_id:
+            return False
         if frame.id == self._cut_request:
             return True
         if frame.envelope is BARE_TASK:
@@ -153,7 +157,7 @@ class PastedChecker(Checker):
         maybe_stored = frame.shape is TASK and frame.state is not None and frame.state.suspended
         request = Request(
             "",
-            Op.GET if frame.envelope is BARE_TASK else Op.STREAM,
+            GET if frame.envelope is BARE_TASK else STREAM,
             frame.id,
             dialect=TASKS_SEND if frame.envelope is ARTICLE and frame.method else XIAOYI,
             task_id=frame.task_id if task or maybe_stored else "",

@@ -17,15 +17,17 @@ from hmbridge.protocol.frames import (
     UNREADABLE,
     Fault,
     Frame,
+    RequestId,
     request_id,
 )
 from hmbridge.protocol.inspection import build
-from hmbridge.protocol.limits import MAX_DEPTH, MAX_FRAME_BYTES, SAFE_FRAME_BYTES
+from hmbridge.protocol.limits import MAX_FRAME_BYTES, SAFE_FRAME_BYTES
 from hmbridge.protocol.states import WIRE_STATES, guess_state
-from hmbridge.protocol.wire import Message, Reply, Status
+from hmbridge.protocol.wire import BareReply, Message, Reply, Status, Task
 from hmbridge.text import excerpt
 
 _decode = msgspec.json.Decoder(Reply).decode
+_decode_bare = msgspec.json.Decoder(BareReply).decode
 _is_utc_time = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", re.ASCII).fullmatch
 _RESULT_KEYS = frozenset({"task", "statusUpdate", "artifactUpdate", "status_update", "artifact_update"})
 _ROLES = frozenset({"ROLE_AGENT", "ROLE_USER", "ROLE_UNSPECIFIED", ""})
@@ -38,15 +40,35 @@ def read_frame(raw: str) -> Frame:
 
 def read_sound_frame(raw: str) -> Frame | None:
     """The quick way, for a small reply of the right shape. None for anything else."""
-    size = len(raw)
     # The wire types cannot tell a null from a key left out, and Xiaoyi can.
-    if size > _SURELY_SMALL or "null" in raw or (size > 2 * MAX_DEPTH and jsontext.too_deep(raw)):
+    if len(raw) > _SURELY_SMALL or "null" in raw or jsontext.too_deep(raw):
         return None
     try:
         reply = _decode(raw)
     except (msgspec.DecodeError, UnicodeError):
-        return None
+        return _read_bare_task(raw)
     return _from_reply(raw, reply) if reply.jsonrpc == "2.0" and type(reply.id) is str else None
+
+
+def _read_bare_task(raw: str) -> Frame | None:
+    try:
+        reply = _decode_bare(raw)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    frame = _from_task(raw, reply.id, reply.result)
+    frame.envelope = BARE_TASK
+    return frame
+
+
+def _from_task(raw: str, id: RequestId, task: Task) -> Frame:
+    frame = Frame(raw, TASK, id, task.id, task.context_id, task.artifacts or ())
+    _add_status(frame, task.status)
+    if task.history:
+        frame.has_history = True
+        for message in task.history:
+            if message.role not in _ROLES:
+                return _fault(frame, "unknown-role", f'A role in `history` is "{excerpt(message.role)}".')
+    return frame
 
 
 def _from_reply(raw: str, reply: Reply) -> Frame | None:
@@ -58,10 +80,7 @@ def _from_reply(raw: str, reply: Reply) -> Frame | None:
         return None
     task, status, update, message = result.task, result.status_update, result.artifact_update, result.message
     if task is not None:
-        frame = Frame(raw, TASK, reply.id, task.id, task.context_id, task.artifacts or ())
-        _add_status(frame, task.status)
-        if task.history:
-            _add_history(frame, task.history)
+        frame = _from_task(raw, reply.id, task)
     elif status is not None:
         frame = Frame(raw, STATUS, reply.id, status.task_id, status.context_id)
         _add_status(frame, status.status)
@@ -104,14 +123,6 @@ def _add_message(frame: Frame, message: Message) -> None:
         _fault(frame, rule, f'The role is "{excerpt(message.role)}".' if message.role else "The message has no role.")
     if not message.parts:
         _fault(frame, "no-parts", "The message has no parts.")
-
-
-def _add_history(frame: Frame, history: list[Message]) -> None:
-    frame.has_history = True
-    for message in history:
-        if message.role not in _ROLES:
-            _fault(frame, "unknown-role", f'A role in `history` is "{excerpt(message.role)}".')
-            return
 
 
 def _fault(frame: Frame, rule: str, detail: str) -> Frame:
@@ -165,6 +176,9 @@ def _inspect(raw: str, value: dict[str, Any]) -> Frame | None:
     frame = _from_reply(raw, reply)
     if frame:
         frame.method = jsontext.string_at(value, "method")
+        if any(rule in ("wrong-type", "missing-field") for rule, _ in faults):
+            # These would only describe the blanks that stand in for what was wrong.
+            frame.faults = [fault for fault in frame.faults if fault[0] not in ("wrong-role", "no-parts")]
         if reply.jsonrpc != "2.0":
             faults.append(("not-json-rpc", ""))
         frame.faults = [*faults, *frame.faults]

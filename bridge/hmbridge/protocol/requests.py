@@ -1,16 +1,16 @@
 """Reading what was handed to the agent, which in a negative test can be any string."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from hmbridge.protocol import jsontext
-from hmbridge.protocol.dialects import DIALECTS, TASKS_SEND, XIAOYI, Dialect, Op
+from hmbridge.protocol.dialects import CANCEL, DIALECTS, GET, OPENING, STREAM, TASKS_SEND, XIAOYI, Dialect, Op
 from hmbridge.protocol.frames import RequestId, request_id
 from hmbridge.protocol.jsontext import object_at, string_at
+from hmbridge.protocol.wire import Id
 
 _OPS = {dialect: {method: op for op, method in dialect.methods.items()} for dialect in DIALECTS.values()}
-_CONTENT_TYPES = {"text": str, "data": dict, "url": str, "raw": str}
 
 
 class Request(msgspec.Struct, gc=False):
@@ -29,71 +29,113 @@ class Request(msgspec.Struct, gc=False):
     wants_no_history: bool = False
 
 
+class _Wire(msgspec.Struct, rename="camel", gc=False, frozen=True):
+    """The types of a well-formed A2A request. Unknown keys are allowed."""
+
+
+class _Part(_Wire, frozen=True):
+    text: str | None = None
+    data: dict[str, Any] | None = None
+    url: str | None = None
+    raw: str | None = None
+
+
+class _Message(_Wire, frozen=True):
+    message_id: Id
+    role: Literal["ROLE_USER"]
+    parts: list[_Part]
+    task_id: str = ""
+    context_id: str = ""
+
+
+class _Options(_Wire, frozen=True):
+    agent_id: str = ""
+    return_immediately: bool = False
+    history_length: int | None = None
+
+
+class _Params(_Wire, frozen=True):
+    message: _Message | None = None
+    id: str = ""
+    history_length: int | None = None
+    metadata: _Options = _Options()
+    configuration: _Options = _Options()
+
+
+class _Call(_Wire, frozen=True):
+    jsonrpc: Literal["2.0"]
+    id: str
+    method: Id
+    params: _Params
+
+
+_decode = msgspec.json.Decoder(_Call).decode
+
+
 def read_request(raw: str, preferred: Dialect | None = None) -> Request:
-    return request_from(raw, jsontext.parse(raw), preferred)
+    return read_sound_request(raw, preferred) or _read_loosely(raw, preferred)
 
 
-def request_from(raw: str, value: Any, preferred: Dialect | None = None) -> Request:
-    if not isinstance(value, dict):
-        return Request(raw, malformed=True)
-    method, params = string_at(value, "method"), object_at(value, "params")
-    dialect = _dialect_of(method, params, preferred)
-    request = Request(raw, _OPS[dialect].get(method), request_id(value.get("id")), method, dialect)
-    if dialect is TASKS_SEND:
-        _read_tasks_send(request, params)
-    else:
-        request.malformed = not method or value.get("jsonrpc") != "2.0" or not isinstance(request.id, str)
-        if request.op in (Op.GET, Op.CANCEL):
-            request.task_id = string_at(params, "id")
-            request.malformed |= not request.task_id
-            request.wants_no_history = params.get("historyLength") == 0
-        elif request.op:
-            _read_message(request, params)
+def read_sound_request(raw: str, preferred: Dialect | None = None) -> Request | None:
+    """None unless it is a well-formed A2A request with a known method."""
+    try:
+        call = None if jsontext.too_deep(raw) else _decode(raw)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    if call is None:
+        return None
+    params = call.params
+    dialect = _dialect_of(call.method, bool(params.id), preferred)
+    op = _OPS[dialect].get(call.method)
+    if op is None or dialect is TASKS_SEND:
+        return None
+    request = Request(raw, op, call.id, call.method, dialect)
+    if op is GET or op is CANCEL:
+        request.task_id, request.wants_no_history = params.id, params.history_length == 0
+        return request if params.id else None
+    return _add_message(request, params, params.message) if params.message else None
+
+
+def _add_message(request: Request, params: _Params, message: _Message) -> Request | None:
+    texts = []
+    for part in message.parts:
+        if part.text is not None:
+            texts.append(part.text)
+        elif part.data is not None:
+            request.ui_session |= "uiSession" in part.data
+        elif part.url is None and part.raw is None:
+            return None
+    request.prompt, request.task_id, request.context_id = "".join(texts), message.task_id, message.context_id
+    request.return_immediately = params.configuration.return_immediately
+    request.wants_no_history = params.configuration.history_length == 0
+    request.unusual = not params.metadata.agent_id or (not message.parts and request.op is not OPENING)
     return request
 
 
-def _dialect_of(method: str, params: dict[str, Any], preferred: Dialect | None) -> Dialect:
-    if preferred and method in _OPS[preferred]:
-        return preferred
-    if method == "tasks/cancel" and "id" not in params:
+def _read_loosely(raw: str, preferred: Dialect | None) -> Request:
+    """A request in tasks-send, one with an unknown method, or what can be made of a malformed one."""
+    value = jsontext.parse(raw)
+    if not isinstance(value, dict):
+        return Request(raw, malformed=True)
+    method, params = string_at(value, "method"), object_at(value, "params")
+    dialect = _dialect_of(method, "id" in params, preferred)
+    request = Request(raw, _OPS[dialect].get(method), request_id(value.get("id")), method, dialect)
+    holder = object_at(params, "task" if dialect is TASKS_SEND else "message")
+    request.task_id = string_at(holder, "taskId") or string_at(params, "taskId" if dialect is TASKS_SEND else "id")
+    request.context_id = string_at(holder, "contextId") or string_at(params, "contextId")
+    if dialect is TASKS_SEND:
+        request.prompt = string_at(holder, "query")
+        request.malformed = not method or (request.op is STREAM and not isinstance(holder.get("query"), str))
+    else:
+        parts = holder.get("parts")
+        request.prompt = "".join(string_at(part, "text") for part in parts) if isinstance(parts, list) else ""
+        request.malformed = request.op is not None or not method or not isinstance(request.id, str)
+    return request
+
+
+def _dialect_of(method: str, names_task_by_id: bool, preferred: Dialect | None) -> Dialect:
+    if method in _OPS[preferred or XIAOYI]:
+        return preferred or XIAOYI
+    if method == "tasks/cancel" and not names_task_by_id:
         return TASKS_SEND
-    for dialect, ops in _OPS.items():
-        if method in ops:
-            return dialect
-    return preferred or XIAOYI
-
-
-def _read_tasks_send(request: Request, params: dict[str, Any]) -> None:
-    task = object_at(params, "task")
-    request.prompt = string_at(task, "query")
-    request.task_id = string_at(task, "taskId") or string_at(params, "taskId")
-    request.context_id = string_at(task, "contextId") or string_at(params, "contextId")
-    request.malformed = request.op is Op.STREAM and not isinstance(task.get("query"), str)
-
-
-def _read_message(request: Request, params: dict[str, Any]) -> None:
-    message, configuration = object_at(params, "message"), object_at(params, "configuration")
-    request.task_id, request.context_id = string_at(message, "taskId"), string_at(message, "contextId")
-    request.return_immediately = configuration.get("returnImmediately") is True
-    request.wants_no_history = configuration.get("historyLength") == 0
-    parts = message.get("parts")
-    if not isinstance(parts, list) or not _is_user_message(message) or not all(map(_is_part, parts)):
-        request.malformed = True
-        return
-    request.prompt = "".join([string_at(part, "text") for part in parts])
-    request.ui_session = any("uiSession" in object_at(part, "data") for part in parts)
-    no_agent = not string_at(params.get("metadata"), "agentId")
-    request.unusual = no_agent or (not parts and request.op is not Op.OPENING)
-
-
-def _is_user_message(message: dict[str, Any]) -> bool:
-    return (
-        message.get("role") == "ROLE_USER"
-        and bool(string_at(message, "messageId"))
-        and isinstance(message.get("taskId", ""), str)
-        and isinstance(message.get("contextId", ""), str)
-    )
-
-
-def _is_part(part: Any) -> bool:
-    return isinstance(part, dict) and any(isinstance(part.get(key), kind) for key, kind in _CONTENT_TYPES.items())
+    return next((dialect for dialect, ops in _OPS.items() if method in ops), preferred or XIAOYI)

@@ -36,12 +36,18 @@ class TaskState(StrEnum):
         return f"TaskState.{self.name}"
 
 
+COMPLETED, CANCELED = TaskState.COMPLETED, TaskState.CANCELED  # quicker to reach, as in `frames`
+
+
 class Cause(StrEnum):
     """What lets a task move."""
 
     AGENT = "the agent's work"
     REPLY = "the user's reply"
     CANCEL = "a cancel"
+
+
+WORK, REPLY = Cause.AGENT, Cause.REPLY
 
 
 def in_phase(*phases: Phase) -> frozenset[TaskState]:

@@ -1,13 +1,13 @@
 """The order of a stream's frames, and the life of its task."""
 
 from hmbridge.protocol.content import Content
-from hmbridge.protocol.dialects import TASKS_SEND, Op
+from hmbridge.protocol.dialects import SEND, STREAM, TASKS_SEND
 from hmbridge.protocol.expectations import UNSEEN_TASK
 from hmbridge.protocol.frames import A2A, BARE_TASK, MESSAGE, TASK, Frame
 from hmbridge.protocol.ledger import Ledger
 from hmbridge.protocol.parts import Artifact, text_of
-from hmbridge.protocol.states import Cause, TaskState, may_move
-from hmbridge.protocol.turns import Ending, Task, Turn
+from hmbridge.protocol.states import CANCELED, COMPLETED, REPLY, WORK, TaskState, may_move
+from hmbridge.protocol.turns import ELSEWHERE, GIVEN_UP, OWN, Task, Turn
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.text import excerpt
 
@@ -37,13 +37,13 @@ class Streams:
             self._take_status(turn, task, frame)
 
     def _take_message(self, turn: Turn, frame: Frame, first: bool) -> None:
-        if turn.request.op is not Op.SEND:
+        if turn.request.op is not SEND:
             self._flag(turn, "bare-message")
         self._content.add_message(turn, frame, closing=first)
         if first:
             turn.exchange.context_id = frame.context_id or None
             turn.exchange.total_ms = frame.ms
-            self._ledger.end(turn, Ending.OWN if turn.request.op is Op.SEND else Ending.GIVEN_UP)
+            self._ledger.end(turn, OWN if turn.request.op is SEND else GIVEN_UP)
 
     def _open(self, turn: Turn, frame: Frame) -> Task:
         task, request = turn.task, turn.request
@@ -51,7 +51,7 @@ class Streams:
             task = self._adopt(turn, frame)
         if turn.odd is UNSEEN_TASK and turn.resumed:
             turn.odd, task.doubtful = None, False  # the agent has the task, so the request was an ordinary one
-        opens_a_task = request.op is Op.STREAM and not turn.resumed and frame.envelope is A2A
+        opens_a_task = request.op is STREAM and not turn.resumed and frame.envelope is A2A
         if opens_a_task and frame.shape is not TASK and not turn.gaps and request.dialect is not TASKS_SEND:
             self._flag(turn, "no-first-frame", soft=turn.implied)  # a paste may begin anywhere
         if not task.context_id and request.context_id and frame.context_id not in ("", request.context_id):
@@ -90,7 +90,7 @@ class Streams:
         turn.exchange.context_id = task.context_id or None
 
     def _take_snapshot(self, turn: Turn, task: Task, frame: Frame, first: bool) -> None:
-        blocking = turn.request.op is Op.SEND
+        blocking = turn.request.op is SEND
         if turn.had_task_frame:
             self._flag(turn, "second-task-frame")
         elif frame.envelope is BARE_TASK and not turn.implied:
@@ -110,9 +110,9 @@ class Streams:
             self._flag(turn, "blocking-returned-early")
         self._take_status(turn, task, frame)
         if blocking and not ends:
-            self._ledger.end(turn, Ending.GIVEN_UP)
+            self._ledger.end(turn, GIVEN_UP)
         elif ends and not blocking:
-            turn.ending = Ending.ELSEWHERE  # a status update that says the same is what ends it for Xiaoyi
+            turn.ending = ELSEWHERE  # a status update that says the same is what ends it for Xiaoyi
 
     def _take_status(self, turn: Turn, task: Task, frame: Frame) -> None:
         state, before = frame.state, task.state
@@ -125,7 +125,7 @@ class Streams:
         if state is None:
             return
         if before and state is not before:
-            cause = Cause.REPLY if before.suspended else Cause.AGENT
+            cause = REPLY if before.suspended else WORK
             if not may_move(before, state, cause):
                 rule = "status-after-end" if before.terminal else "back-to-submitted"
                 self._flag(turn, rule, f"The task went from {before.name} to {state.name}.")
@@ -135,7 +135,7 @@ class Streams:
             task.question = text_of(frame.parts)
             turn.exchange.total_ms = frame.ms
             self._content.judge_whole(turn, state)
-            self._ledger.end(turn, Ending.OWN)
+            self._ledger.end(turn, OWN)
             self.settle(task, state, turn, frame)
 
     def show_stored(self, turn: Turn, frame: Frame) -> None:
@@ -150,21 +150,21 @@ class Streams:
         """The task has stopped, as `frame` says in reply to `source`. That ends its other streams too."""
         task.state = state
         cancel = task.cancel
-        if cancel and state is TaskState.CANCELED and cancel.exchange.cancel_ms is None:
+        if cancel and state is CANCELED and cancel.exchange.cancel_ms is None:
             cancel.exchange.cancel_ms = _ms_on(cancel, source, frame)
             for stream in (*task.streams, source):
                 stream.exchange.cancel_ms = cancel.exchange.cancel_ms
         for stream in list(task.streams):
             _show(stream, state)
             stream.exchange.total_ms = _ms_on(stream, source, frame)
-            self._ledger.end(stream, Ending.ELSEWHERE)
+            self._ledger.end(stream, ELSEWHERE)
         if cancel is None or not state.terminal:
             return
         if cancel.ending is None and cancel.request.dialect is TASKS_SEND and cancel is not source:
             _show(cancel, state)  # this dialect defines no answer to a cancel
             cancel.exchange.answered = True
-            self._ledger.end(cancel, Ending.ELSEWHERE)
-        elif state is TaskState.COMPLETED and cancel.exchange.state and cancel.exchange.state.active:
+            self._ledger.end(cancel, ELSEWHERE)
+        elif state is COMPLETED and cancel.exchange.state and cancel.exchange.state.active:
             self._flag(source, "cancel-ignored", "The agent accepted the cancel, then completed the task.")
 
 

@@ -15,6 +15,9 @@ class Ending(Enum):
     GIVEN_UP = "we stopped waiting, so later frames prove nothing more"
 
 
+OWN, ELSEWHERE, GIVEN_UP = Ending  # quicker to reach, as in `frames`
+
+
 class Expectation(msgspec.Struct, frozen=True):
     """How to take the answer to a request that is out of the ordinary."""
 

@@ -4,7 +4,7 @@ These types are strict, so that one call decodes and validates a sound frame. Wh
 `inspection`, which walks the same types to say what is wrong.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -80,6 +80,14 @@ class RpcError(_Strict):
 
     def __repr__(self) -> str:
         return f"error {self.code} {self.message!r}"
+
+
+class BareReply(_Strict):
+    """The answer to a cancel or a get."""
+
+    jsonrpc: Literal["2.0"]
+    id: str
+    result: Task
 
 
 class Reply(_Strict):

@@ -77,8 +77,8 @@ RULES = [
         "resumed-unasked",
         "error",
         f"{HUAWEI}; {CLIENT}",
-        "The task moved on without the user's reply, on a stream that Xiaoyi no longer reads.",
-        "Wait for the next request, and answer under its id.",
+        "The task moves on in a stream that Xiaoyi no longer reads.",
+        "Wait for the user's reply, and answer under that request's id.",
     ),
     Rule(
         "back-to-submitted",
