@@ -27,8 +27,8 @@ _FIXES = {
     10106701: _DEBUG_BUILD,
 }
 _CODED = re.compile(r"Error Code:(\d{1,10})\s+Error Message:(.*)")
-_TEST_REFUSED = ("error: failed to start user test", "Error Code:", "error: ", "fail: ", "usage: aa test")
-_BUNDLE = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
+_TEST_REFUSED = ("Error Code:", "error: ", "fail: ", "usage: aa test")
+BUNDLE_NAME = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
 _PROCESS = re.compile(r"^ *(\d{1,10}) +(\S+) +(\S+)", re.MULTILINE)
 
 
@@ -40,7 +40,7 @@ class Process:
 
 
 def check_bundle(bundle: str) -> str:
-    if not _BUNDLE.fullmatch(bundle):
+    if not BUNDLE_NAME.fullmatch(bundle):
         raise BadArgument(f"{bundle!r} is not a bundle name. Give one such as com.example.app.")
     return bundle
 
@@ -80,16 +80,18 @@ class AppTestStream(Stream):
         super().__init__(device, command + _options("-s", parameters))
         self._serial = device.serial
         self._action = f"run {runner} in {bundle}/{module}"
-        self._started = False
+        self._first_line = ""
 
     def readline(self, timeout: float = DEFAULT_TIMEOUT) -> str | None:
         line = super().readline(timeout)
-        if self._started or self._closed or line == "":
+        if self._closed or line == "":
             return line
+        first, self._first_line = not self._first_line, self._first_line or line or ""
+        if line is None and (first or self.status):
+            raise app_error(self._serial, self._action, self._first_line)
         # Only the first line can be aa's refusal: later ones are the runner's, whatever they look like.
-        self._started = True
-        if line is None or line.startswith(_TEST_REFUSED) or self.status:
-            raise app_error(self._serial, self._action, "\n".join([line or "", *self._rest()]))
+        if line and first and line.startswith(_TEST_REFUSED):
+            raise app_error(self._serial, self._action, "\n".join([line, *self._rest()]))
         return line
 
     def _rest(self) -> list[str]:

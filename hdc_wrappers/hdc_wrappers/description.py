@@ -43,14 +43,14 @@ def describe(device: Device) -> Description:
 def parse_description(answer: str) -> Description:
     sections = answer.split(f"{SEPARATOR}\n") + [""] * len(QUERIES)
     model, build, api, battery, lock, power = sections[: len(QUERIES)]
-    tenths = _number(r"^\s*temperature: *", battery)
+    tenths = _number("^ *temperature: *", battery)
     mode = _number("current mode is: ", power)
     locks = re.findall(r"screenLocked\W+(true|false)", lock)  # one per account; only the one in front can be open
     return Description(
         model=_parameter(model),
         os_build=_parameter(build),
         api_level=_number(r"\A\s*", api),
-        battery_percent=_number(r"^\s*capacity: *", battery),
+        battery_percent=_number("^ *capacity: *", battery),
         temperature_c=None if tenths is None else tenths / 10,
         power_saving=None if mode is None else mode in _SAVING_MODES,
         locked="false" not in locks if locks else None,

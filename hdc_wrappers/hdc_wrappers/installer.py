@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hdc_wrappers import transfer
-from hdc_wrappers.apps import check_bundle
+from hdc_wrappers.apps import BUNDLE_NAME, check_bundle
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import InstallError, PackageError
 from hdc_wrappers.shell import SEPARATOR
@@ -53,15 +53,13 @@ _CODED = re.compile(r"code:(\d{1,10})\s*(?:error: )?(.*)", re.DOTALL)
 
 
 def install(device: Device, paths: Sequence[Path], reinstall: bool, timeout: float) -> bool:
-    from hdc_wrappers.packages import read_package  # not at the top: most users of a phone never open a zip
-
     if not paths:
         raise PackageError("Nothing to install. Name at least one .hap, .hsp or .app file.")
     deadline = Deadline(timeout)
     apps: dict[str, list[Package]] = {}
     # Libraries shared between apps go first: bm refuses an app whose library is missing.
-    for package in sorted(map(read_package, dict.fromkeys(paths)), key=_is_shared, reverse=True):
-        apps.setdefault(check_bundle(package.bundle), []).append(package)
+    for package in sorted(map(_read, dict.fromkeys(paths)), key=_is_shared, reverse=True):
+        apps.setdefault(package.bundle, []).append(package)
     changed = [_install_app(device, bundle, packages, reinstall, deadline) for bundle, packages in apps.items()]
     return any(changed)
 
@@ -78,6 +76,17 @@ def install_error(serial: str, action: str, said: str) -> InstallError:
     text = " ".join((coded[2] if coded else said).split())[:2000]
     reason = f"{text.rstrip('.') or 'bm gave no reason'}{f' ({code})' if coded else ''}"
     return InstallError(f"{serial}: {action} failed: {reason}.\n{_FIXES.get(code or 0, '')}".rstrip(), code, text)
+
+
+def _read(path: Path) -> Package:
+    from hdc_wrappers.packages import read_package  # not at the top: most users of a phone never open a zip
+
+    package = read_package(path)
+    if path.suffix.lower() not in (".hap", ".hsp", ".app"):
+        raise PackageError(f"{path} is not named .hap, .hsp or .app, and bm goes by the name. Rename it.")
+    if not BUNDLE_NAME.fullmatch(package.bundle):
+        raise PackageError(f"{path} has {package.bundle[:200]!r} for a bundle name. Correct bundleName in app.json5.")
+    return package
 
 
 def _install_app(device: Device, bundle: str, packages: list[Package], reinstall: bool, deadline: Deadline) -> bool:

@@ -19,7 +19,7 @@ _UNKNOWN = "the hdc server knows no such phone. Check the serial with `hdc list 
 # Older servers leave some codes out, so those are matched by their words.
 _UNAVAILABLE = {
     r"Not match target founded|ExecuteCommand need connect-key": _UNKNOWN,
-    r"Device not found(ed)? or connected|Bind tartget session is dead|\[E001003\]": _OFFLINE,
+    r"(\[E001005\] )?Device not found(ed)? or connected|Bind tartget session is dead|\[E001003\]": _OFFLINE,
     r"(\[E002106\] )?Failed to communicate with daemon": _OFFLINE,
     r"\[E000002\]": _UNAUTHORIZED,
     r"\[E000003\]|\[E000010\]": _DENIED,

@@ -1,0 +1,58 @@
+import secrets
+
+import pytest
+
+from hdc_wrappers import BadArgument, CommandFailed, ServerError
+from hdc_wrappers.server import Server
+from tests.hdc_wrappers.fakes import SERIAL, Listener, free_port
+
+
+@pytest.fixture
+def port(server, monkeypatch):
+    """The port that the client will choose, which the server then lists as forwarded."""
+    port = free_port()
+    monkeypatch.setattr(secrets, "choice", lambda _: port)
+    server.on("^fport tcp", ["Forwardport result:OK\r\n"])
+    server.on("^fport ls", [f"{SERIAL}    tcp:{port} tcp:9000    [Forward]\n"])
+    server.on("^fport rm", ["Remove forward ruler success\r\n"])
+    return port
+
+
+def test_removed_after_ctrl_c(server, port):
+    with pytest.raises(KeyboardInterrupt), server.phone.forward(9000):
+        raise KeyboardInterrupt
+    assert server.commands[-1] == f"fport rm tcp:{port} tcp:9000"
+
+
+def test_a_rule_that_is_now_another_phones_is_left(server, port):
+    with server.phone.forward(9000):
+        server.on("^fport ls", [f"OTHER    tcp:{port} tcp:9000    [Forward]\n"])
+    assert server.commands[-1] == "fport ls"
+
+
+def test_a_dead_server_hides_no_other_error(server, port):
+    with pytest.raises(KeyError), server.phone.forward(9000):  # noqa: PT012
+        server.__exit__()
+        raise KeyError
+
+
+def test_endless_clashes_end_and_remove_nothing(server, port):
+    server.on("^fport tcp", [f"[Fail]TCP Port listen failed at {port}\r\n"])
+    with pytest.raises(CommandFailed, match="none of 20 ports"):
+        server.phone.forward(9000).__enter__()
+    assert set(server.commands) == {f"fport tcp:{port} tcp:9000"}
+
+
+def test_a_distant_forward_is_dialled_or_the_reason_is_given(server, port, monkeypatch):
+    monkeypatch.setattr(Server, "is_local", False)
+    with pytest.raises(ServerError, match="-e IP"):
+        server.phone.forward(9000).__enter__()
+    assert server.commands[-1].startswith("fport rm")
+    with Listener(lambda connection: None, port), server.phone.forward(9000) as given:
+        assert given == port
+
+
+@pytest.mark.parametrize("bad", [0, 65536, "9000; x"])
+def test_what_is_not_a_port(server, bad):
+    with pytest.raises(BadArgument):
+        server.phone.forward(bad).__enter__()
