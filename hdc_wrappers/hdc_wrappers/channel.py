@@ -20,11 +20,11 @@ class Deadline:
     """One time limit shared by all the steps of a call."""
 
     def __init__(self, seconds: float) -> None:
-        self._seconds = min(seconds, _LONGEST_WAIT)
-        self._end = time.monotonic() + self._seconds
+        self.seconds = min(seconds, _LONGEST_WAIT)
+        self._end = time.monotonic() + self.seconds
 
     def __str__(self) -> str:
-        return f"{round(self._seconds, 1):g} s"
+        return f"{round(self.seconds, 1):g} s"
 
     @property
     def remaining(self) -> float:
