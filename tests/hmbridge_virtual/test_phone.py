@@ -1,6 +1,8 @@
 """What a client sees of each fault."""
 
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -95,3 +97,17 @@ def test_xiaoyi_names_an_agent_that_is_not_there(virtual, app):
 def test_refuses_a_delay_that_is_no_range(delay):
     with pytest.raises(UsageError, match="link_delay_ms"):
         VirtualLab(link_delay_ms=delay)
+
+
+def test_no_client_is_left_hanging_by_a_server_killed_as_it_connects(lab):
+    def knock(restarts):
+        while not restarts.done():
+            with suppress(ConnectionError), socket.create_connection(("127.0.0.1", lab.port), 5) as connection:
+                connection.sendall(b"\xff" * 4)
+                while connection.recv(100):
+                    pass
+
+    with ThreadPoolExecutor(1) as pool:
+        restarts = pool.submit(lambda: [lab.restart_server() for _ in range(300)])
+        knock(restarts)  # A hang is a TimeoutError.
+    assert (restarts.exception(), states(lab)) == (None, ["Connected"])
