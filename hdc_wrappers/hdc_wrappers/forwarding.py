@@ -86,7 +86,8 @@ def _held(device: Device, dials: int, reverse: bool) -> Iterator[int]:
 def _add(device: Device, rule: Rule) -> bool:
     """False if the port is taken."""
     command = f"{'rport' if rule.reverse else 'fport'} {rule.listens} {rule.dials}"
-    reply = device.hdc.server.ask(command, device.serial, until=_ADDED)
+    # Read to the end: "OK" comes before the server has taken the rule over, and hanging up then ends it.
+    reply = device.hdc.server.ask(command, device.serial)
     if _ADDED in reply:
         return True
     if "TCP Port listen failed" in reply:

@@ -24,6 +24,19 @@ def test_removed_after_ctrl_c(server, port):
     assert server.commands[-1] == f"fport rm tcp:{port} tcp:9000"
 
 
+def test_a_rule_is_not_in_place_until_the_server_closes(server):
+    taken_over = []
+
+    def slow_to_take_over(call):
+        call.send("Forwardport result:OK\r\n")
+        server.closing.wait(0.1)
+        taken_over.append(True)
+
+    server.on("^rport", slow_to_take_over)
+    with server.phone.reverse(9000):
+        assert taken_over
+
+
 def test_a_rule_that_is_now_another_phones_is_left(server, port):
     with server.phone.forward(9000):
         server.on("^fport ls", [f"OTHER    tcp:{port} tcp:9000    [Forward]\n"])
