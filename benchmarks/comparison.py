@@ -89,7 +89,7 @@ def run() -> list[Figure]:
         ),
         Figure("The 95% interval of p50 holds the true value", percent_covered(10 * TRIALS, 50), "%", at_least=95),
         Figure("The 95% interval of p95 holds the true value", percent_covered(10 * TRIALS, 95), "%", at_least=95),
-        # These two intervals are approximate, so they get a point either way for that and for the simulation's luck.
+        # These intervals aim at their rate, not above it, so they get a point for the simulation's luck.
         Figure(
             "The 90% interval of a change holds it, no drift",
             percent_change_covered(TRIALS, drift=0, baseline_runs=1),

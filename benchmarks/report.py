@@ -1,6 +1,7 @@
 """How long `hmbridge report` takes, and how much it writes.
 
-The command runs in a new process, so its imports count. A sample is one timing of one turn: the large run has
+The command runs in a new process, so its imports count; the best of three is taken, except over the year.
+A sample is one timing of one turn: the large run has
 8 phones, 5 scenarios and 4 metrics, and the huge one ten times the turns. Both are read from their results.json.
 The year has 365 builds of 12 series with 100 samples each. All timings in them are invented.
 """
@@ -62,7 +63,12 @@ def run() -> list[Figure]:
         return [
             Figure("Report of 1,200 samples", small_s, "s"),
             Figure("Report of 100,000 samples", large_s, "s", at_most=3),
-            Figure("The same from the journal of its 25,000 turns", _seconds("report", unfolded), "s", at_most=3),
+            Figure(
+                "The same from the journal of its 25,000 turns",
+                min(_seconds("report", unfolded, "--out", root / "folded") for _ in range(3)),
+                "s",
+                at_most=3,
+            ),
             Figure("Its files, results.json and CSV included", large_mb, "MB", at_most=10, detail=page),
             Figure("Ten times the samples: time", huge_s / large_s, "x", at_most=10, detail=f"{huge_s:.2f} s"),
             Figure("Ten times the samples: size", huge_mb / large_mb, "x", at_most=10, detail=f"{huge_mb:.1f} MB"),

@@ -58,7 +58,9 @@ def _budget_answer(report: Published) -> Answer:
         text = words("budget_unknown", count=len(unmeasured), total=total)
         return Answer(question, text, "warn", [brief(one) for one in unmeasured[:2]])
     tightest = max(judgements, key=lambda one: one.used)
-    return Answer(question, words("budget_yes", total=total), "good", [words("tightest", what=brief(tightest))])
+    firm = all(one.estimate and one.estimate.supported for one in judgements)
+    text = words("budget_yes" if firm else "budget_weak", total=total)
+    return Answer(question, text, "good" if firm else "warn", [words("tightest", what=brief(tightest))])
 
 
 def _speed_answer(report: Published) -> Answer:

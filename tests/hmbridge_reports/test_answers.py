@@ -15,6 +15,7 @@ HUNDRED = [sample(ms) for ms in range(100)]
 @pytest.mark.parametrize(
     ("budgets", "text", "tone"),
     [
+        ([Budget("total", 99, 500)], "Yes, but on few samples", "warn"),
         ([], "No budget set", "plain"),
         ([Budget("total", 95, 500)], "Yes, 1 of 1 checks", "good"),
         ([Budget("total", 95, 500), Budget("total", 50, 5)], "No, 1 of 2 checks failed", "bad"),

@@ -122,3 +122,9 @@ def test_the_modules_that_every_test_process_imports_are_light():
         "import sys, hmbridge_reports.results; print({'numpy', 'scipy', 'jinja2', 'pygal', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_example_in_the_docs_loads(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
+    (tmp_path / "results.json").write_text(page.split("```json")[1].split("```")[0], encoding="utf-8")
+    assert load(tmp_path).series[0].samples_ms == [612.4, 587.9]
