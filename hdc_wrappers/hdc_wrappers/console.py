@@ -119,7 +119,7 @@ class Console:
             with suppress(HdcTimeout):
                 self.expect(f"{marker}={answer} ?=", min(_ASK_S, deadline.remaining))
                 return
-        raise HdcTimeout(f"{self.url}: {problem} in {deadline.seconds:g} s. Read the console's log, or power-cycle it.")
+        raise HdcTimeout(f"{self.url}: {problem} in {deadline}. Read the console's log, or power-cycle it.")
 
     def _open_port(self) -> serial.Serial:
         # pyserial's RFC 2217 client refuses a write time-out, and has one of its own.
