@@ -50,7 +50,9 @@ def _check(tree: Tree, module: AgentModule) -> None:
                 "List the folders below that one instead."
             )
     if not tree.has(module.folder / BUILD_SCRIPT):
-        raise UsageError(f"Module {module.name} has no {BUILD_SCRIPT} for the build hook to go in. Restore the file.")
+        raise UsageError(
+            f"Module {module.name} has no {BUILD_SCRIPT} for the build hook. Restore it, or rename hvigorfile.js."
+        )
 
 
 def _subclass_names(module: AgentModule) -> list[str]:

@@ -23,9 +23,8 @@ def add_hosted_mode(installation: Installation, module: AgentModule) -> None:
     with installation.part(f"the hosted relay of {module.name}") as part:
         for path, text in relay_files("hosted", tests / RELAY_FOLDER).items():
             part.put(path, text)
-        agents = [(ability.name, import_path(ability.source, tests / RELAY_FOLDER)) for ability in module.abilities]
-        part.put(tests / RELAY_FOLDER / "AppAgents.ets", render("AppAgents.ets", module=module.name, agents=agents))
-        part.put(runners / f"{RUNNER}.ets", render("HmbridgeRunner.ets"))
+        agents = [(ability.name, import_path(ability.source, runners)) for ability in module.abilities]
+        part.put(runners / f"{RUNNER}.ets", render("HmbridgeRunner.ets", module=module.name, agents=agents))
         part.anchor(runners / f"{RUNNER}.ets")
         part.seed(tests / SETUP_FILE, render("HmbridgeSetup.ets"))
         part.add_named_item(tests / MANIFEST, ("module",), "requestPermissions", {"name": INTERNET})

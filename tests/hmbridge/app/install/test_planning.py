@@ -106,7 +106,7 @@ class TestUpgrade:
 
         plan_init(root).apply()
 
-        assert files((root / HOSTED).parent) == {"Hosted.ets", "Added.ets", "AppAgents.ets"}
+        assert files((root / HOSTED).parent) == {"Hosted.ets", "Added.ets"}
         assert (root / HOSTED).read_text() == "// newer\n"
         undo(root)
         assert files(root) == set(NEW)
