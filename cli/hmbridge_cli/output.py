@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import click
 import msgspec
 
-from hmbridge.errors import HmbridgeError, LabFault, UsageError
+from hmbridge.errors import UsageError, exit_status_of
 from hmbridge.protocol.findings import Finding
 from hmbridge.text import printable
 
@@ -19,21 +19,21 @@ def failures_as_exit_status() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # click ends quietly
-    except HmbridgeError as error:
-        _exit(str(error), error.exit_status)
-    except OSError as error:
-        _exit(f"{error}. Check the path, its permissions and the free space.", UsageError.exit_status)
     except Exception as error:
-        from hdc_wrappers import HdcError, PackageError
-
-        if not isinstance(error, HdcError):
-            raise
-        _exit(str(error), (UsageError if isinstance(error, PackageError) else LabFault).exit_status)
+        if status := exit_status_of(error):
+            _exit(str(error), status)
+        if isinstance(error, OSError):
+            _exit(f"{error}. Check the path, its permissions and the free space.", UsageError.exit_status)
+        raise
 
 
 def _exit(message: str, status: int) -> None:
     click.echo(printable(message), err=True)
     sys.exit(status)
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
 
 
 def print_json(value: object) -> None:

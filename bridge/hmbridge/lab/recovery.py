@@ -1,0 +1,85 @@
+"""Getting a phone back to work between tests, by the mildest step that does it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tenacity import Retrying, retry_if_exception, stop_after_attempt
+
+from hdc_wrappers import HdcError
+from hmbridge.app.agents import AgentSpec
+from hmbridge.commands import run_commands
+from hmbridge.errors import HarnessLimit, LabFault
+
+if TYPE_CHECKING:
+    from hmbridge.lab.bench import Bench
+
+BOOT_S = 240
+_QUICK_LOOK_S = 3
+
+Step = tuple[str, Callable[[], object]]
+
+
+class PhoneBroken(LabFault):
+    """No step that the lab's settings allow brought the phone back."""
+
+
+def is_lab_trouble(error: BaseException) -> bool:
+    """Whether trying again, or on another phone, could help."""
+    return isinstance(error, LabFault | HdcError) and not isinstance(error, HarnessLimit)
+
+
+def recover(bench: "Bench", agent: AgentSpec) -> str:
+    """Try the steps in rising order until the relay answers, and name the one that did it."""
+    steps = _link_steps(bench, agent) + _phone_steps(bench, agent)
+    retrying = Retrying(retry=retry_if_exception(is_lab_trouble), stop=stop_after_attempt(len(steps)), reraise=True)
+    name = ""
+    try:
+        for attempt in retrying:
+            name, step = steps[attempt.retry_state.attempt_number - 1]
+            with attempt:
+                step()
+                bench.session.settle()
+    except (LabFault, HdcError) as error:
+        if not is_lab_trouble(error):
+            raise
+        raise PhoneBroken(f"{bench.phone.serial} stayed broken after {name}: {error}") from None
+    return name
+
+
+def _link_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
+    try:
+        bench.phone.shell("true", _QUICK_LOOK_S)
+    except HdcError:
+        return []  # each of these would only wait out its time-out
+    session, relay = bench.session, bench.relay
+    return [
+        ("a new link", lambda: session.adopt(relay.dial(), agent)),
+        ("a new forward", lambda: session.adopt(relay.dial(new_forward=True), agent)),
+        ("a new relay", lambda: session.restart(agent)),
+    ]
+
+
+def _phone_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
+    phone, config, console = bench.phone, bench.config, bench.console
+
+    def then_start_over(action: Callable[[], object], wait_s: float) -> Callable[[], None]:
+        def step() -> None:
+            action()
+            phone.reconnect(wait_s)
+            bench.keep_awake()
+            bench.session.restart(agent)
+
+        return step
+
+    def power_cycle() -> None:
+        run_commands(config.lab.power_cycle, config, setting="power_cycle", failure=LabFault, env=bench.environment)
+
+    steps: list[Step] = [("reconnecting", then_start_over(bool, config.lab.reconnect_s))]
+    if console:
+        restart_daemon = then_start_over(lambda: console.restart_daemon(config.lab.reconnect_s), config.lab.reconnect_s)
+        steps.append(("restarting hdc's daemon from the console", restart_daemon))
+    if config.lab.reboot:
+        steps.append(("a reboot", then_start_over(lambda: (console or phone).reboot(BOOT_S), BOOT_S)))
+    if config.lab.power_cycle:
+        steps.append(("a power cycle", then_start_over(power_cycle, BOOT_S)))
+    return steps

@@ -1,0 +1,282 @@
+"""The traffic with one phone's agents: requests out, and waits for what answers them."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from hdc_wrappers import HdcError
+from hmbridge.app.agents import AgentSpec
+from hmbridge.config import Config
+from hmbridge.errors import AgentFault, HarnessLimit, LabFault
+from hmbridge.judge import Judge
+from hmbridge.protocol import DIALECTS, Event, Exchange, Kind
+from hmbridge.relay.link import Link
+from hmbridge.relay.listener import FATAL, Condition, Listener
+from hmbridge.relay.process import RelayProcess
+from hmbridge.relay.refusals import NotRunning
+
+# `aa start` returns before the platform has made the agent, which it is given 10 s for.
+_once_created = Retrying(
+    retry=retry_if_exception_type(NotRunning), stop=stop_after_delay(10), wait=wait_fixed(0.1), reraise=True
+)
+_OTHER_MODE = {
+    "hosted": 'Try mode "extension", or prepare it in HmbridgeSetup.ets.',
+    "extension": 'Try mode "system" on a board.',
+    "system": 'Try mode "extension".',
+}
+
+
+@dataclass(slots=True)
+class Call:
+    """A request, with the times that decide when to give up on it."""
+
+    agent: AgentSpec
+    exchange: Exchange
+    started_ns: int  # on the phone's clock
+    heard_ns: int
+    sent_ns: int  # on ours
+    link_ms: float | None = None  # what the first frame's round trip took beyond the agent's own time
+
+
+class Session:
+    def __init__(self, relay: RelayProcess, judge: Judge, config: Config, say: Callable[[str], None]) -> None:
+        self.config = config
+        self.dialect = DIALECTS[config.app.dialect]
+        self.judge = judge
+        self.secrets: set[str] = set()
+        self.warm = False  # whether an agent has been made in the relay's process
+        self._relay = relay
+        self._say = say
+        self._listener: Listener | None = None
+        self._unechoed: tuple[str, int] | None = None
+        self._echoed: Call | None = None
+        self._open: dict[Exchange, Call] = {}
+        self._connected: set[str] = set()
+        self._auth_reply: str | None = None
+        self._last_turn_at: float | None = None
+
+    @property
+    def link_lost(self) -> bool:
+        return self._relay.link is None and self._relay.agent is not None
+
+    def restart(self, agent: AgentSpec) -> Listener:
+        """Give the agent a new process."""
+        with self._noting_faults():
+            self._relay.stop(force=self.warm and not self._xiaoyi_is_there)
+            self.warm = False
+            return self.adopt(self._relay.start(agent), agent)
+
+    def adopt(self, link: Link, agent: AgentSpec) -> Listener:
+        """Use a new link. Whatever was connected over the old one is gone."""
+        self._drop_connections()
+        self._listener = Listener(self._relay, link, agent, self.config.timeouts, self._take)
+        return self._listener
+
+    def ready(self, agent: AgentSpec) -> Listener:
+        """The listener of a relay that may drive this agent now, started if need be."""
+        listener = self._fit_listener()
+        if listener is None or not self._relay.reaches(agent):
+            listener = self.restart(agent)
+        listener.agent = agent
+        if listener.xiaoyi:
+            self._wait_for_xiaoyi(listener)
+        return listener
+
+    def request(self, agent: AgentSpec, raw: str) -> Call:
+        """Hand a string to the agent, and return once the relay has said when it did."""
+        with self._noting_faults():
+            listener = self._use(agent)
+            self._echoed, self._unechoed = None, (raw, time.perf_counter_ns())
+            try:
+                listener.send("send", raw)
+                self._await_echo(listener)
+            finally:
+                self._unechoed = None
+        assert self._echoed is not None
+        return self._echoed
+
+    def wait(self, call: Call, until: Condition = bool, *, first_frame_s: float | None = None) -> None:
+        """Listen until the exchange ends or the condition holds."""
+        exchange, limits, listener = call.exchange, self.config.timeouts, self._fit_listener()
+        if exchange.ended or listener is None:
+            return
+
+        first_s = min(first_frame_s or limits.first_frame_s, limits.first_frame_s)
+
+        def limit() -> tuple[int, float]:
+            quiet = (call.heard_ns, limits.idle_s if exchange.answered else first_s)
+            return min(quiet, (call.started_ns, limits.turn_s), key=_end_ns)
+
+        with self._noting_faults():
+            listener.agent = call.agent
+            if not listener.listen(lambda: exchange.ended or until(), lambda: _end_ns(limit())):
+                self._give_up(call, listener, limit()[1])
+
+    def authorize(self, agent: AgentSpec, handshake: str, timeout: float) -> str | None:
+        with self._noting_faults():
+            listener, self._auth_reply = self._use(agent), None
+            self.secrets.add(handshake)
+            listener.send("auth", handshake)
+            listener.synchronize()
+            listener.listen_for(timeout, until=lambda: self._auth_reply is not None)
+        return self._auth_reply
+
+    def listen(self, agent: AgentSpec, seconds: float, until: Condition = bool) -> None:
+        """Connect if need be, and take in whatever comes."""
+        with self._noting_faults():
+            listener = self._use(agent)
+            listener.connect()
+            listener.listen_for(seconds, until)
+            listener.synchronize()
+
+    def disconnect(self, agent: AgentSpec) -> None:
+        if agent.id in self._connected and (listener := self._fit_listener()):
+            with self._noting_faults():
+                listener.agent = agent
+                listener.send("disconnect")
+                listener.synchronize()
+
+    def finish_open_turns(self) -> None:
+        for call in list(self._open.values()):
+            self.wait(call)
+
+    def abandon_open_turns(self) -> None:
+        """An agent that is still at work for one test must not be heard in the next."""
+        if self._listener and any(not exchange.ended for exchange in self._open):
+            self.retire()
+
+    def retire(self) -> None:
+        """Have the next request go to a new process."""
+        if self._listener:
+            self._listener.unfit = True
+        self._drop_connections()
+
+    def settle(self) -> None:
+        """Listen on after the last turn, and make sure that all the relay has numbered so far is here."""
+        if listener := self._fit_listener():
+            with self._noting_faults():
+                if self._last_turn_at is not None:
+                    listener.listen_for(self._last_turn_at + self.config.timeouts.settle_ms / 1000 - time.monotonic())
+                listener.synchronize()
+        self._last_turn_at = None
+
+    def close(self) -> None:
+        if self._xiaoyi_is_there:
+            self._relay.leave_running()
+        self._relay.stop()
+
+    @property
+    def _xiaoyi_is_there(self) -> bool:
+        return bool(self._listener and self._listener.xiaoyi)
+
+    def _fit_listener(self) -> Listener | None:
+        listener = self._listener
+        return listener if listener and not listener.unfit and listener.link is self._relay.link else None
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (LabFault, HdcError) as fault:
+            self.judge.trial.fault = self.judge.trial.fault or fault
+            self._drop_connections()
+            if not isinstance(fault, HarnessLimit):
+                self._relay.hang_up()
+            raise
+
+    def _use(self, agent: AgentSpec) -> Listener:
+        listener = self.ready(agent)
+        self.warm = True
+        if self.config.app.mode == "extension" and agent.id not in self._connected:
+            _once_created(listener.connect)
+        return listener
+
+    def _await_echo(self, listener: Listener) -> None:
+        started = time.monotonic()
+        limit = self.config.timeouts.relay_s
+        listener.listen(lambda: self._echoed or time.monotonic() - started > limit)
+        if self._echoed is None and self.judge.trial.failures:  # it crashed on connecting
+            raise AgentFault(str(self.judge.trial.failures[-1]))
+        if self._echoed is None:
+            raise LabFault(f"{self._relay.phone.serial}: the relay did not deliver a request. Run `hmbridge doctor`.")
+
+    def _wait_for_xiaoyi(self, listener: Listener) -> None:
+        limit, serial = self.config.lab.wait_s, self._relay.phone.serial
+        self._say(f"{serial}: Xiaoyi is connected to the app. Close that conversation. Waiting up to {limit:g} s")
+        listener.listen_for(limit, until=lambda: not listener.xiaoyi)
+
+    def _give_up(self, call: Call, listener: Listener, waited_s: float) -> None:
+        # A relay in a process of its own answers pings even while the agent holds its thread.
+        if self.config.app.mode == "system" and self._relay.holds_its_thread(call.agent):
+            listener.unfit = True
+            self._take(Event(Kind.BLOCKED, call.agent.id, f"{waited_s:g}"))
+        else:
+            self._take(Event(Kind.TIMEOUT, call.agent.id, f"{waited_s:g}", call.exchange.seq))
+
+    def _take(self, event: Event) -> None:
+        kind = event.kind
+        if kind is Kind.FRAME:
+            self._take_frame(event)
+        elif kind is Kind.REQUEST:
+            self._take_echo(event)
+        elif kind in FATAL or (kind is Kind.DISCONNECTED and event.raw != "host"):
+            self._take_fatal(event)
+        else:
+            self.judge.feed(event)
+            if kind is Kind.CONNECTED:
+                self._connected.add(event.agent)
+            elif kind is Kind.DISCONNECTED:
+                self._connected.discard(event.agent)
+            elif kind is Kind.AUTH_REPLY:
+                self._auth_reply = event.raw
+                self.secrets.add(event.raw)
+
+    def _take_frame(self, event: Event) -> None:
+        exchange = self.judge.feed(event)
+        if exchange is None or (call := self._open.get(exchange)) is None:
+            return
+        call.heard_ns = event.phone_ns or call.heard_ns
+        if call.link_ms is None and event.host_ns:
+            call.link_ms = max(0, (event.host_ns - call.sent_ns) - (call.heard_ns - call.started_ns)) / 1e6
+        if exchange.ended:
+            self._last_turn_at = time.monotonic()
+            del self._open[exchange]
+
+    def _take_echo(self, event: Event) -> None:
+        exchange = self.judge.feed(event)
+        if exchange is None or self._unechoed is None or self._listener is None:
+            return
+        self._open = {earlier: call for earlier, call in self._open.items() if not earlier.ended}
+        started_ns = event.phone_ns or 0
+        self._echoed = Call(self._listener.agent, exchange, started_ns, started_ns, self._unechoed[1])
+        self._open[exchange] = self._echoed
+        self._connected.add(event.agent)
+        self._last_turn_at, self._unechoed = time.monotonic(), None
+
+    def _take_fatal(self, event: Event) -> None:
+        assert self._listener is not None
+        event.agent = event.agent or self._listener.agent.id
+        if self._unechoed is not None:
+            # An agent that never gives its thread back, or dies on connecting, keeps the relay from saying this.
+            self._take_echo(Event(Kind.REQUEST, self._listener.agent.id, self._unechoed[0]))
+        self.judge.feed(event)
+        self.retire()
+        if event.kind is Kind.LIMIT:
+            raise HarnessLimit(
+                f"{self._relay.phone.serial}: {event.agent} needs what this phone or mode cannot give it, which is no "
+                f"fault of the agent's: {event.raw}\n{_OTHER_MODE[self.config.app.mode]}"
+            )
+
+    def _drop_connections(self) -> None:
+        for agent in self._connected:
+            self.judge.feed(Event(Kind.DISCONNECTED, agent, "host"))
+        self._connected.clear()
+        self._open.clear()
+
+
+def _end_ns(limit: tuple[int, float]) -> int:
+    start_ns, seconds = limit
+    return start_ns + int(seconds * 1e9)

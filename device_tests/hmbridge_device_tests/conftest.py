@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import pytest
+
+from hmbridge import Agent, Scenario
+from hmbridge_device_tests.notice import notice
+from pytest_hmbridge import current_run
+
+# First, while the process is still new; last, since it may leave the agent in any state.
+_ORDER = ("test_latency", "test_streaming", "test_state_machine", "test_conversations", "test_requests", "test_explore")
+
+
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> pytest.Module:
+    """The same test ids wherever the package is installed."""
+    return pytest.Module.from_parent(parent, path=module_path, nodeid=f"{__package__}/{module_path.name}")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    ours = [item for item in items if item.path.parent == Path(__file__).parent]
+    if not ours:
+        return
+    exploring = current_run(config).config.explore.enabled
+    chosen = [item for item in ours if exploring or item.path.stem != "test_explore"]
+    others = [item for item in items if item.path.parent != Path(__file__).parent]
+    items[:] = sorted(chosen, key=lambda item: _ORDER.index(item.path.stem)) + others
+
+
+def pytest_report_collectionfinish(config: pytest.Config) -> list[str]:
+    run = current_run(config)
+    return [] if run.prepared else [notice(run.config, list(map(run.scenarios, run.agents())), len(run.models) or 1)]
+
+
+@pytest.fixture
+def scenario(agent: Agent, hm_scenarios: list[Scenario]) -> Scenario:
+    """The agent's first, for tests that any prompt will do for."""
+    if not hm_scenarios:
+        pytest.skip(f"hmbridge.toml has no [[scenario]] for {agent.id}, and a real phone gets no other prompts.")
+    return hm_scenarios[0]
+
+
+@pytest.fixture
+def prompt(scenario: Scenario) -> str:
+    return scenario.say[0]
