@@ -92,6 +92,8 @@ def _add_cards(
             profile.note(Fault("too-many-cards", f"The app already has {MAX_CARDS} cards.", where, agent_id))
             return
         if earlier := agents.get(agent_id):
+            if profile.hopeless:  # thousands of abilities that share thousands of cards would take minutes
+                return
             message = f"This card of {ability} has the same agentId as an earlier one of {earlier.ability}."
             profile.note(Fault("duplicate-agent", message, (*where, "agentId"), agent_id))
         stored = card | {"appInfo": _app_info(card["appInfo"], module, ability)}

@@ -5,6 +5,7 @@ and notes each loss as a fault, so the agents that we test and the mistakes that
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -51,8 +52,12 @@ class Profile:
     faults: list[Fault] = field(default_factory=list)
     aborts: bool = False  # the phone then registers no card of the whole app
 
+    @property
+    def hopeless(self) -> bool:
+        return len(self.faults) >= MAX_FAULTS
+
     def note(self, fault: Fault) -> None:
-        if len(self.faults) < MAX_FAULTS:
+        if not self.hopeless:
             self.faults.append(fault)
 
 
@@ -67,6 +72,8 @@ def parse_profile(data: bytes) -> Profile:
             for index, raw in enumerate(cards):
                 if card := _read_card(raw, ("agentCards", index), profile):
                     profile.cards.append((("agentCards", index), card))
+                elif profile.hopeless:
+                    break
         case {"agentCards": _}:
             profile.note(Fault("no-agent-cards", "agentCards is empty or not a list.", ("agentCards",)))
         case other:
@@ -80,11 +87,10 @@ def parse_profile(data: bytes) -> Profile:
 def _parse_bytes(data: bytes) -> Document:
     if len(data) > MAX_SETTINGS_CHARS:
         raise BadJson(f"it is over hmbridge's limit of {MAX_SETTINGS_CHARS:,} bytes")
-    try:
-        text = data.decode("utf-8-sig")  # the one encoding that the phone reads
-    except UnicodeError as error:
-        raise BadJson("it is not UTF-8 (it may be UTF-16 or GBK)") from error
-    return parse_phone_json(text)
+    with suppress(UnicodeError):
+        if b"\0" not in data:  # UTF-16 without a byte order mark would pass for UTF-8
+            return parse_phone_json(data.decode("utf-8-sig"))
+    raise BadJson("it is not UTF-8, the one encoding that the phone reads (it may be UTF-16 or GBK)")
 
 
 def _agent_id(raw: object) -> str:

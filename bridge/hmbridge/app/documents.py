@@ -14,6 +14,7 @@ from hmbridge.errors import UsageError
 from hmbridge.files import read_text
 
 MAX_DEPTH = 64
+MAX_COMMAS = 50_000  # bounds the number of values without parsing them
 
 Where = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
@@ -54,6 +55,8 @@ def read_document(path: Path) -> Document:
 
 
 def parse_json5(text: str) -> Document:
+    if text.count(",") > MAX_COMMAS:
+        raise BadJson(f"it is over the limit of {MAX_COMMAS:,} commas", 1)
     try:
         return Document(text, pyjson5.decode(text, maxdepth=MAX_DEPTH))
     except pyjson5.Json5DecoderException as error:
@@ -88,9 +91,10 @@ def _explain(error: pyjson5.Json5DecoderException) -> str:
     if isinstance(error, pyjson5.Json5EOF):
         return "the text is empty or ends too soon, inside what opens here"
     if isinstance(error, pyjson5.Json5ExtraData):
-        return "more text follows the end of the JSON"
-    found = getattr(error, "character", None)
-    return f"unexpected {found!r}; look for a missing comma, quote or bracket, or full-width punctuation"
+        return "the JSON ends here, but more text follows"
+    found = getattr(error, "character", None)  # for a few errors it is not the character, but a name in bytes
+    what = repr(found) if isinstance(found, str) else "text"
+    return f"unexpected {what}; look for a missing comma, quote or bracket, or full-width punctuation"
 
 
 def _blank_comment(match: re.Match[str]) -> str:
