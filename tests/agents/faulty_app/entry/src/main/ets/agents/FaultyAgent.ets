@@ -16,10 +16,11 @@
 //   one-burst N          nothing for N [1200] ms, then 20 chunks and the end at once
 //   cloud                answers in the cloud dialect
 //   unknown-envelope     answers with JSON that is not A2A
-//   unasked              a sound answer, with a frame whose id no request had in the middle of it
+//   unasked              a sound answer, and in the middle of it a frame for no request and no task
 //   missing-kit          calls Location Kit, which has no stand-in
-//   paced COUNT MS BYTES sound: COUNT [10] chunks, MS [10] apart, in frames of nearly BYTES [500]. Every frame of the turn
-//                        has result.metadata.enteredNs and .sentNs: the agent's clock in onData, and just before sendData
+//   paced COUNT MS BYTES sound: COUNT [10] chunks, MS [10] apart, in frames of nearly BYTES [500]. Every frame
+//                        of the turn has result.metadata.enteredNs and .sentNs: the agent's clock on entering onData,
+//                        and just before sendData
 import { common } from '@kit.AbilityKit';
 import { TaskState } from '@kit.AgentFrameworkKit';
 import { systemDateTime } from '@kit.BasicServicesKit';
@@ -30,6 +31,8 @@ import { Request, Turn } from '../common/Turn';
 const ENVELOPE_BYTES = 420; // a stamped chunk frame, less its text
 const CLOUD_RESULT = '{"taskId":"t1","kind":"artifact-update","append":false,"lastChunk":true,"final":true,' +
   '"artifact":{"artifactId":"answer","parts":[{"kind":"text","text":"ok"}]}}';
+const UNASKED = '{"jsonrpc":"2.0","id":"nobody-asked","result":{"statusUpdate":' +
+  '{"taskId":"unasked","contextId":"unasked","status":{"state":"TASK_STATE_WORKING"}}}}';
 
 export default class FaultyAgent extends KitAgent {
   private floods: Set<string> = new Set();
@@ -70,7 +73,7 @@ export default class FaultyAgent extends KitAgent {
     switch (request.word) {
       case 'late-artifact':
         turn.complete();
-        return turn.after(request.argument(0, 20), (): void => request.send(turn.chunkFrame('late', 'late', false, true)));
+        return turn.after(request.argument(0, 20), () => request.send(turn.chunkFrame('late', 'late', false, true)));
       case 'restart':
         turn.complete();
         return request.send(turn.statusFrame('TASK_STATE_WORKING'));
@@ -92,7 +95,7 @@ export default class FaultyAgent extends KitAgent {
       case 'too-large':
         return sendTooLarge(turn);
       case 'unasked':
-        request.send(turn.statusFrame('TASK_STATE_WORKING').replace(`${request.wire.id}`, 'nobody-asked'));
+        request.send(UNASKED);
         break;
       case 'missing-kit':
         geoLocationManager.isLocationEnabled();
@@ -104,7 +107,11 @@ export default class FaultyAgent extends KitAgent {
   }
 
   private receiveAfter(ms: number, request: Request): void {
-    setTimeout((): void => this.receive(request), ms);
+    setTimeout(() => {
+      if (this.connected.has(request.proxy)) {
+        this.receive(request);
+      }
+    }, ms);
   }
 }
 

@@ -1,4 +1,4 @@
-// Knows only the method names of Huawei's pages of early July 2026, and is silent to all others, so phones never reach it.
+// Knows only the method names of Huawei's pages of early July 2026, and is silent to all others.
 import { KitAgent } from '../common/KitAgent';
 import { Request } from '../common/Turn';
 

@@ -11,6 +11,7 @@ import { Request, Turn } from './Turn';
  */
 export class KitAgent extends AgentExtensionAbility {
   private server: Server | undefined = undefined;
+  protected connected: Set<common.AgentHostProxy> = new Set(); // a new one can come before the last one's onDisconnect
   private current: Request | undefined = undefined; // the kit calls back while it is being given the request
   private turns: Map<string, Turn> = new Map(); // those with a timer running, by task id
 
@@ -24,6 +25,7 @@ export class KitAgent extends AgentExtensionAbility {
   }
 
   onConnect(want: Want, proxy: common.AgentHostProxy): void {
+    this.connected.add(proxy);
     this.server?.start();
   }
 
@@ -36,16 +38,22 @@ export class KitAgent extends AgentExtensionAbility {
   }
 
   onDisconnect(want: Want, proxy: common.AgentHostProxy): void {
-    this.server?.stop();
+    this.connected.delete(proxy);
+    if (this.connected.size === 0) {
+      this.server?.stop();
+    }
     this.turns.forEach((turn: Turn): void => {
-      turn.stopTimer();
-      turn.status(TaskState.CANCELED);
+      if (turn.request.proxy === proxy) {
+        turn.request.send = (): void => {};
+        turn.stopTimer();
+        turn.status(TaskState.CANCELED);
+      }
     });
   }
 
   protected receive(request: Request): void {
     this.current = request;
-    this.server?.onMessage(request.data, request.send);
+    this.server?.onMessage(request.data, (frame: string): void => request.send(frame));
   }
 
   protected cancel(turn: Turn): void {

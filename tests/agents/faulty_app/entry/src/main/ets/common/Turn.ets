@@ -22,11 +22,13 @@ export interface WireRequest {
 export class Request {
   data: string;
   send: ProxySender;
+  readonly proxy: common.AgentHostProxy;
   readonly wire: WireRequest;
   readonly word: string;
   private numbers: string[];
 
   constructor(proxy: common.AgentHostProxy, data: string) {
+    this.proxy = proxy;
     this.data = data;
     this.send = (frame: string): void => proxy.sendData(frame);
     this.wire = parse(data);
