@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import HdcNotFound, HdcTimeout, ServerError
@@ -33,28 +34,29 @@ def find_program(setting: Path | None = None) -> Path:
 
 def start_server(program: Path, port: int, deadline: Deadline) -> None:
     # The server inherits this process's output, so a pipe would never end.
-    _run([str(program), "start"], deadline, subprocess.DEVNULL, {**os.environ, PORT_VARIABLE: str(port)})
+    # It is shared with other tools, so it gets a session of its own, out of reach of our Ctrl-C.
+    environment = {**os.environ, PORT_VARIABLE: str(port)}
+    _run([str(program), "start"], deadline, stdout=subprocess.DEVNULL, env=environment, start_new_session=True)
 
 
 def run_program(program: Path, arguments: list[str], deadline: Deadline) -> str:
     """What hdc prints. Its exit status is 0 whatever happens."""
-    output = _run([str(program), *arguments], deadline, subprocess.PIPE, None).decode(errors="replace")
+    output = _run([str(program), *arguments], deadline, stdout=subprocess.PIPE).stdout.decode(errors="replace")
     if output.startswith("Connect server failed"):
         raise ServerError(f"`hdc {' '.join(arguments)}` cannot reach its server. Check that the server still runs.")
     return output
 
 
-def _run(command: list[str], deadline: Deadline, output: int, environment: dict[str, str] | None) -> bytes:
+def _run(command: list[str], deadline: Deadline, **options: Any) -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
             command,
             stdin=subprocess.DEVNULL,
-            stdout=output,
             stderr=subprocess.STDOUT,
-            env=environment,
             timeout=deadline.remaining,
             check=False,
-        ).stdout
+            **options,
+        )
     except subprocess.TimeoutExpired:
         raise HdcTimeout(f"`{' '.join(command)}` did not finish in {deadline}. Run it by hand to see why.") from None
     except OSError as error:

@@ -75,6 +75,13 @@ def test_a_changed_signature_never_uninstalls_unasked_and_is_no_proof(sh_server,
     assert leftovers(sh_server) == []
 
 
+def test_an_old_receipt_that_cannot_be_replaced_is_no_success(sh_server, app):
+    sh_server.phone.install(app)
+    sh_server.tool("sh", 'exec /bin/sh -C "$@"')  # -C refuses to overwrite a file, even for root
+    with pytest.raises(InstallError, match="receipt"):
+        sh_server.phone.install(make_package(app, code=b"new code"))
+
+
 def test_reinstall_removes_the_app_first_whether_or_not_it_is_there(sh_server, app):
     assert [sh_server.phone.install(app, reinstall=True) for _ in range(2)] == [True, True]
     assert bm_calls(sh_server) == ["uninstall -n com.example.demo", "install -p hap"] * 2

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import threading
@@ -11,6 +12,8 @@ import pytest
 
 from hdc_wrappers import BadArgument, Device, Hdc, HdcNotFound, HdcTimeout, ServerError, find_program
 from hdc_wrappers import server as server_module
+from hdc_wrappers.channel import Deadline
+from hdc_wrappers.program import start_server
 from hdc_wrappers.server import Server
 from tests.hdc_wrappers.fakes import GREETING, SERIAL, Listener, ScriptedServer, frame, free_port, make_program
 
@@ -114,6 +117,13 @@ def test_an_absent_server_is_started_on_our_port(tmp_path):
     assert "Unknown command" in Hdc(port=port, program=program).server.ask("version")
     with started[0]:
         assert json.loads((tmp_path / "call").read_text()) == [["start"], str(port)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sessions are POSIX")
+def test_a_started_server_is_out_of_reach_of_our_ctrl_c(tmp_path):
+    program = make_program(tmp_path, "import os; open(__file__ + '.session', 'w').write(str(os.getsid(0)))")
+    start_server(program, free_port(), Deadline(10))
+    assert int((tmp_path / "hdc.py.session").read_text()) != os.getsid(0)
 
 
 def test_a_server_that_will_not_start(tmp_path, monkeypatch):
