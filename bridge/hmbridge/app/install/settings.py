@@ -62,7 +62,8 @@ def _scenarios(agents: list[AgentSpec]) -> list[_Scenario]:
 
 def _package_patterns(tree: Tree, project: Project) -> list[str]:
     outputs = f"build/{glob.escape(default_product(project)['name'])}/outputs/*/*-signed"
-    return [
-        f"{glob.escape(tree.name(module.folder))}/{outputs}.{'hsp' if is_shared(module.module.manifest) else 'hap'}"
-        for module in packaged_modules(project)
-    ]
+    patterns = []
+    for module in packaged_modules(project):
+        suffix = "h[as]p" if is_shared(module.module.manifest) else "hap"  # an HSP's tests are in a HAP
+        patterns.append(f"{glob.escape(tree.name(module.folder))}/{outputs}.{suffix}")
+    return patterns
