@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from hmbridge_reports.model import Provenance
-from hmbridge_reports.provenance import flatten
+from hmbridge_reports.provenance import properties
 
 FOLDER = "allure-results"
 
@@ -27,6 +27,6 @@ def write_allure_files(provenance: Provenance, run_dir: Path) -> None:
     folder = run_dir / FOLDER
     folder.mkdir(exist_ok=True)
     # A JSON string's escapes are also those of Java's properties files, and leave only ASCII.
-    lines = [f"{name}={json.dumps(value)[1:-1]}\n" for name, value in flatten(provenance).items()]
+    lines = [f"{name}={json.dumps(value)[1:-1]}\n" for name, value in properties(provenance).items()]
     (folder / "environment.properties").write_text("".join(lines), encoding="ascii")
     (folder / "categories.json").write_text(json.dumps(CATEGORIES, indent=2), encoding="ascii")

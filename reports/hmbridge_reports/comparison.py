@@ -62,7 +62,7 @@ class Row(msgspec.Struct, kw_only=True):
     model: str
     metric: str
     verdict: Change
-    reason: Literal["middle", "tail", "failures", "missing", "new", ""] = ""
+    reason: Literal["middle", "tail", "failures", "few", "missing", "new", ""] = ""
     baseline: Side | None
     new: Side | None
     # The shift of the middle, with its 90% interval. None where the samples give none.
@@ -178,6 +178,8 @@ def _judged(
         row.verdict, row.reason = "faster", "tail"
     elif not row.suspect and _within(middle, scale.margin) and _within(tail, 2 * scale.margin):
         row.verdict = "same"
+    elif math.isinf(middle.low):
+        row.reason = "few"
     if fails_more:
         row.reason = "failures"
     if all(side.failures * 4 < side.samples for side in (old_side, new_side)):  # or else the middle is a failure
@@ -203,7 +205,8 @@ def _overall(rows: list[Row]) -> Change:
     models = {row.model for row in rows if row.new}
     # A model that the lab did not use tonight is pointed out, but a series lost on one that it did use may hide harm.
     rows = [row for row in rows if row.baseline and row.model in models]
-    verdicts = {row.verdict for row in rows}
+    # So is a series that is too short to show anything, such as one cold start, unless it looks slower.
+    verdicts = {row.verdict for row in rows if row.reason != "few" or row.suspect}
     if "slower" in verdicts:
         return "slower"
     if "faster" in verdicts and not any(row.reason in ("missing", "failures") or _doubtful(row) for row in rows):
@@ -230,7 +233,7 @@ def _notes(baseline: Sequence[Results], new: Results, rows: list[Row], words: Wo
         )
         if before and after and before != after:
             yield words(phrase, before=", ".join(sorted(before)), after=", ".join(sorted(after)))
-    for reason in ("missing", "new"):
+    for reason in ("missing", "new", "few"):
         if count := sum(row.reason == reason for row in rows):
             yield words(f"series_{reason}", count=count)
     if not new.complete or not all(run.complete for run in baseline):

@@ -13,7 +13,7 @@ from hmbridge_reports.answers import comparison_answer
 from hmbridge_reports.journal import TestResult
 from hmbridge_reports.model import Series
 from hmbridge_reports.percentiles import percentile_of
-from hmbridge_reports.provenance import flatten
+from hmbridge_reports.provenance import properties
 from hmbridge_reports.report import Published
 from hmbridge_reports.words import Words
 
@@ -40,7 +40,7 @@ def write_junit(report: Published, path: Path) -> None:
         timestamp=results.provenance.started,
         hostname=", ".join(results.provenance.hosts),
     )
-    _add_properties(suite, flatten(results.provenance))
+    _add_properties(suite, properties(results.provenance))
     measured: dict[tuple[str, str], list[Series]] = {}
     for series in results.series:
         for test in series.tests:
@@ -111,9 +111,9 @@ def _timings(measured: Sequence[Series]) -> Iterator[tuple[str, object]]:
 
 def _add_properties(parent: Element, values: Mapping[str, object]) -> None:
     if known := {name: value for name, value in values.items() if value not in (None, "")}:
-        properties = SubElement(parent, "properties")
+        element = SubElement(parent, "properties")
         for name, value in known.items():
-            _add(properties, "property", name=name, value=value)
+            _add(element, "property", name=name, value=value)
 
 
 def _add(parent: Element, tag: str, **attributes: object) -> Element:

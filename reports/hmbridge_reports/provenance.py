@@ -49,11 +49,7 @@ def moment(iso: str) -> datetime:
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-def properties(run_info: RunInfo, phones: Iterable[PhoneInfo]) -> dict[str, str]:
-    return flatten(provenance_of(run_info, phones))
-
-
-def flatten(provenance: Provenance) -> dict[str, str]:
+def properties(provenance: Provenance) -> dict[str, str]:
     """For JUnit's and Allure's properties."""
     words, apps, phones = Words(), provenance.apps, provenance.phones
     values = {

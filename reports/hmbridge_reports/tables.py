@@ -100,7 +100,7 @@ def _place(series: Series, words: Words) -> dict[str, str]:
 
 def comparison_table(comparison: Comparison, words: Words) -> Table:
     order = ["slower", "faster", "inconclusive", "same"]
-    rows = sorted(comparison.series, key=lambda row: (order.index(row.verdict), not row.reason))
+    rows = sorted(comparison.series, key=lambda row: (order.index(row.verdict), row.reason in ("", "few")))
     return Table([Line(_comparison_cells(row, words), CHANGE_TONES[row.verdict]) for row in rows])
 
 
@@ -127,7 +127,7 @@ def change_label(row: Row, words: Words) -> str:
     if row.reason in ("missing", "new"):
         return words(f"change_{row.reason}")
     verdict = words(f"change_{row.verdict}")
-    return words(f"because_{row.reason}", verdict=verdict) if row.reason in ("tail", "failures") else verdict
+    return words(f"because_{row.reason}", verdict=verdict) if row.reason in ("tail", "failures", "few") else verdict
 
 
 def _shift(row: Row, words: Words) -> str:

@@ -47,7 +47,7 @@ class TestBySimulation:
         (draw(200), draw(100, 85, seed=1) + draw(1000, 15), "slower", "tail"),
         (draw(200, 85, seed=1) + draw(1000, 15), draw(200), "faster", "tail"),
         (draw(200), [*draw(200, 99, seed=1), 9000], "same", ""),
-        (draw(200, 2), draw(900, 2), "inconclusive", ""),
+        (draw(200, 2), draw(900, 2), "inconclusive", "few"),
         (draw(200, 10, 0.5), draw(200, 10, 0.5, seed=1), "inconclusive", ""),
         (draw(1), draw(3), "same", ""),
         ([0] * 100, [0] * 100, "same", ""),
@@ -118,6 +118,13 @@ def test_what_else_changed_is_pointed_out():
 def test_a_new_series_does_not_stop_the_rest_from_being_the_same():
     kept = series(draw(200))
     assert compare([results(kept)], results(kept, series([1], scenario="fresh"))).verdict == "same"
+
+
+@pytest.mark.parametrize(("cold_ms", "verdict"), [(50, "same"), (500, "inconclusive")])
+def test_a_single_cold_start_is_pointed_out_and_counts_only_if_it_looks_slower(cold_ms, verdict):
+    before, after = (results(series(draw(200)), series([ms], metric="cold_first_frame")) for ms in (50, cold_ms))
+    comparison = compare([before], after)
+    assert (comparison.verdict, comparison.notes) == (verdict, ["1 series with too few samples to compare."])
 
 
 def test_runs_with_no_timings_are_not_the_same():

@@ -106,7 +106,7 @@ def test_the_turns_that_need_attention_are_drawn_first(monkeypatch):
 
 
 @settings(max_examples=40)
-@given(st.lists(st.floats(0, 1e9), min_size=1, max_size=5), st.floats(0, 1e9))
+@given(st.lists(st.floats(0, 1e9), min_size=2, max_size=5), st.floats(0, 1e9))
 def test_any_timings_can_be_drawn(samples_ms, limit_ms):
     run = Results(verdict="passed", series=[series(samples_ms)], budgets=[Budget("total", 95, limit_ms)])
     [turn], _ = turns.turn_sections(Published(run))

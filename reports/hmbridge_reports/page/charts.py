@@ -44,7 +44,8 @@ def distribution(
         return np.log10(np.maximum(ms, _SHORTEST_MS)) if logarithmic else np.asarray(ms, dtype=float)
 
     left, right = float(place(start)), float(place(end))
-    room = (right - left) * 0.08 or max(right * 0.1, _SHORTEST_MS)
+    # Zooming in on a steady series would make its jitter look like a wide spread.
+    room = max((right - left) * 0.08, 0 if logarithmic else left * 0.15, _SHORTEST_MS)
     left, right = left - room if logarithmic else max(left - room, 0), right + room
     edges = np.linspace(left, right, _BINS + 1)
     shares = [np.histogram(place(side), edges)[0] / max(len(side), 1) for side in (samples, baseline)]

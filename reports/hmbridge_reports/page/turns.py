@@ -92,7 +92,7 @@ def _plot(
     if row and row.verdict in ("slower", "faster"):
         badges.append(Badge(change_label(row, words), CHANGE_TONES[row.verdict]))
     svg = None
-    if series.samples_ms:
+    if len(series.samples_ms) > 1:
         budgets = {one.budget for one in judged}
         svg = charts.distribution(
             series.samples_ms,
