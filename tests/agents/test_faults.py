@@ -45,11 +45,14 @@ def test_paced_frames_carry_the_agents_clock(call):
 def test_the_subtle_bug_takes_all_three_steps(call):
     subtle = call("subtle-agent")
     asking = subtle.say("ask")
-    subtle.say("hello", context_id=asking.context_id)
     subtle.say(op=Op.CANCEL, task_id=asking.task_id)
+    working = subtle.start("wait 60000", context_id=asking.context_id)
+    subtle.listen(lambda: working.answered)
+    subtle.say("hello", context_id=working.context_id)
+    subtle.say(op=Op.CANCEL, task_id=working.task_id)
     subtle.say("hello")
     assert subtle.rules == []
-    assert subtle.say("hello", context_id=asking.context_id).task_id == asking.task_id
+    assert subtle.say("hello", context_id=working.context_id).task_id == working.task_id
     assert "task-id-reused" in subtle.rules
 
 

@@ -82,6 +82,8 @@ def test_the_flight_agent_speaks_tasks_send(call):
     search = flight.send(raw)
     flight.say(op=Op.CANCEL, task_id=json.loads(raw)["params"]["taskId"])
     assert flight.finish(search).state is TaskState.CANCELED
+    assert flight.say(op=Op.CANCEL, task_id=found.task_id).error.code == -32002
+    assert flight.say("你好", after=found).error.code == -32004
     flight.say(op=Op.CLEAR, context_id=found.context_id)
     assert flight.say("你好").state is TaskState.COMPLETED
     assert flight.rules == []

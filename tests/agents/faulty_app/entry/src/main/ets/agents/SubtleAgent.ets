@@ -1,5 +1,5 @@
-// Sound but for one bug, which takes three steps: "ask" leaves a task in INPUT_REQUIRED; it is cancelled; and the next
-// message in that same context is answered under the dead task's id.
+// Sound but for one bug, which takes three steps: "wait N" starts a task; it is cancelled while it is WORKING; and the
+// next message in that same context is answered under the dead task's id. Cancelling a task that asks is sound.
 import { KitAgent } from '../common/KitAgent';
 import { Request, Turn } from '../common/Turn';
 
@@ -7,7 +7,7 @@ export default class SubtleAgent extends KitAgent {
   private deadTaskOf: Map<string, string> = new Map(); // by context id
 
   protected cancel(turn: Turn): void {
-    if (turn.resumed) {
+    if (!turn.resumed) {
       this.deadTaskOf.set(turn.contextId, turn.taskId);
     }
     super.cancel(turn);
