@@ -1,8 +1,9 @@
 """`hmbridge check` with all rules, beside a2a-sdk's parsing alone and `a2a-doctor check`.
 
-All three read the same file in this process: the conversations recorded from the two reference servers, repeated with
-fresh ids. a2a-sdk turns each line into its protobuf type and checks nothing else. Each gets its best CPU time of five
-rounds, taken in turn. A peer that cannot be imported is left out; to have both:
+All three read the same files in this process. "Short turns" are the conversations recorded from the two reference
+servers, repeated with fresh ids: under four lines to a request. "Streamed answers" are a2a-sdk's recorded stream, drawn
+out to 20 chunks. a2a-sdk turns each line into its protobuf type and checks nothing else. Each gets its best CPU time of
+five rounds, taken in turn. A peer that cannot be imported is left out; to have both:
 
     pip install --target PEERS a2a-sdk==1.4.1 a2a-doctor==0.4.0    # then put PEERS on PYTHONPATH
 
@@ -50,6 +51,12 @@ def one_task(frames: int) -> Iterator[str]:
     yield from lines[-2:]
 
 
+def streamed_answers(turns: int) -> Iterator[str]:
+    template = _ID.sub(r"\1-@", "\n".join(one_task(24)))
+    for number in range(turns):
+        yield from template.replace("@", str(number)).splitlines()
+
+
 def write(path: Path, lines: Iterator[str]) -> Path:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in lines)
@@ -89,16 +96,16 @@ def cpu_seconds(work: Callable[[Path], object], path: Path) -> float:
     return time.process_time() - start
 
 
-def beside_peers(path: Path) -> Iterator[Figure]:
+def beside_peers(workload: str, path: Path) -> Iterator[Figure]:
     known = {"a2a": ("a2a-sdk's parsing", a2a_sdk, 2), "a2a_doctor": ("a2a-doctor", a2a_doctor, 5)}
     peers = [peer for module, peer in known.items() if find_spec(module)]
     frames = ours(path)
     rounds = [[cpu_seconds(work, path) for work in (ours, *(peer[1] for peer in peers))] for _ in range(5)]
     own, *others = (frames / min(times) for times in zip(*rounds, strict=True))
-    yield Figure("check: time for a frame", 1e6 / own, "µs", detail=f"{own:,.0f} frames/s")
+    yield Figure(f"check: time for a frame, {workload}", 1e6 / own, "µs", detail=f"{own:,.0f} frames/s")
     for (name, _, target), rate in zip(peers, others, strict=True):
         detail = f"{own:,.0f} against {rate:,.0f} frames/s"
-        yield Figure(f"check: speed against {name}", own / rate, "x", at_least=target, detail=detail)
+        yield Figure(f"check: speed against {name}, {workload}", own / rate, "x", at_least=target, detail=detail)
 
 
 def seconds_and_peak_mb(path: Path) -> tuple[float, float | None]:
@@ -129,5 +136,6 @@ def run() -> list[Figure]:
         return [
             *growth("one task", one_task, path),
             *growth("many tasks", many_tasks, path),
-            *beside_peers(write(path, many_tasks(20_000))),
+            *beside_peers("short turns", write(path, many_tasks(20_000))),
+            *beside_peers("streamed answers", write(path, streamed_answers(800))),
         ]

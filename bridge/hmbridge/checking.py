@@ -73,7 +73,7 @@ def check_file(path: Path, waivers: Mapping[str, str] | None = None) -> Checked:
 
 
 def _check_recording(checker: RecordingChecker, events: Iterator[tuple[int, Event]]) -> int:
-    frames, counted = 0, (Kind.FRAME, Kind.REQUEST)
+    frames, counted = 0, (Kind.FRAME, Kind.REQUEST, Kind.AUTH_REQUEST, Kind.AUTH_REPLY)
     for line, event in events:
         checker.feed(event, line)
         frames += event.kind in counted

@@ -22,6 +22,7 @@ from hmbridge.protocol.limits import (
 )
 from hmbridge.protocol.reading import read_frame
 from hmbridge.protocol.requests import read_request
+from hmbridge.protocol.states import TaskState
 from hmbridge.protocol.streams import Streams
 from hmbridge.protocol.turns import ELSEWHERE, GIVEN_UP, AgentProfile, Task, Turn
 from hmbridge.protocol.verdicts import Verdicts
@@ -115,8 +116,8 @@ class Checker:
             turn.odd = expect(request, task, self._dialect, saw_all=saw_all)
             if turn.watched and not request.task_id and request.op:
                 turn.odd = None  # Xiaoyi did send it
-        if self._created_ns is not None and turn.start_ns is not None:
-            turn.cold_ms, self._created_ns = (turn.start_ns - self._created_ns) / 1e6, None
+        if self._created_ns is not None:
+            turn.created_ms, self._created_ns = turn.ms_at(self._created_ns), None
         if self._warm_since_seq is not None:
             self._warm_since_seq = turn.exchange.seq
         if self._dialect is None and request.dialect not in self._dialects_seen:
@@ -140,8 +141,7 @@ class Checker:
             if task and request.op is CANCEL and not turn.found_finished:
                 task.cancel = turn if task.cancel is None or task.cancel.exchange.error else task.cancel
                 for stream in task.streams:
-                    since = None if None in (turn.start_ns, stream.start_ns) else turn.start_ns - stream.start_ns  # type: ignore[operator]
-                    stream.exchange.remember(Moment(None if since is None else since / 1e6, f"-> {request.method}"))
+                    stream.exchange.remember(Moment(stream.ms_at(turn.start_ns), f"-> {request.method}"))
         elif task or turn.odd in (None, UNSEEN_TASK):
             turn.resumed = task is not None or request.dialect is not TASKS_SEND
             self._ledger.join(turn, task or Task(request.task_id))
@@ -151,8 +151,8 @@ class Checker:
             self._take_unasked(frame)
             return
         exchange = turn.exchange
-        if phone_ns is not None and turn.start_ns is not None:
-            frame.ms = (phone_ns - turn.start_ns) / 1e6
+        if phone_ns is not None:
+            frame.ms = turn.ms_at(phone_ns)
         exchange.remember(frame)
         if turn.ending is not None:
             self._count_stray()
@@ -189,14 +189,14 @@ class Checker:
         exchange.answered = True
         exchange.first_frame_ms = frame.ms
         del self._ledger.unanswered[turn]
-        if turn.cold_ms is not None and frame.ms is not None:
-            exchange.cold_first_frame_ms = turn.cold_ms + frame.ms
+        if turn.created_ms is not None and frame.ms is not None:
+            exchange.cold_first_frame_ms = frame.ms - turn.created_ms
         if frame.has_history and turn.request.wants_no_history:
             self._flag(turn, "history-not-trimmed")
         odd = turn.odd
         # Returning a finished task as it is makes a cancel idempotent, which A2A allows.
         if odd and odd.codes and odd is not CANCEL_FINISHED and frame.error is None:
-            refuses = frame.shape is UNREADABLE or (frame.state and frame.state.name in ("FAILED", "REJECTED"))
+            refuses = frame.shape is UNREADABLE or frame.state in (TaskState.FAILED, TaskState.REJECTED)
             if not refuses:
                 self._flag(turn, "bad-request-accepted", f"This was {odd.request}; the error for it is {odd.codes[0]}.")
 

@@ -12,6 +12,7 @@ from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.text import excerpt
 
 _MAX_STACK_CHARS = 4_000
+_FATAL = ("crash", "thread-blocked", "disconnected")
 
 
 class Incidents:
@@ -19,8 +20,9 @@ class Incidents:
         self._ledger = ledger
         self._verdicts = verdicts
         self._profile = profile
-        self._limited_after: Turn | bool | None = False  # the latest turn when the harness hit a limit
-        self._handshake_after: Turn | bool | None = False  # likewise, when we last sent a key
+        # How many requests had been made by then. Each excuses what follows it, until the next request.
+        self._limited_after: int | None = None
+        self._handshake_after: int | None = None
         self._cut_off: Turn | None = None
 
     def take(self, event: Event) -> Turn | None:
@@ -31,7 +33,7 @@ class Incidents:
                 for turn in turns:
                     self.give_up(turn, f"within {excerpt(event.raw, 20)} s")
             case Kind.CRASH:
-                if self._limited_after is not self._ledger.latest:
+                if self._limited_after != self._ledger.requests:
                     self._blame(turns, event, "crash", f"{event.raw[:_MAX_STACK_CHARS].rstrip()}\n")
                 self._drop(turns)
                 self._ledger.doubt_everything()
@@ -42,13 +44,13 @@ class Incidents:
                 self._blame(turns, event, "flood", f"The relay had to drop {excerpt(event.raw, 20)} frames.")
                 self._drop(turns)
             case Kind.LIMIT:
-                self._limited_after = self._ledger.latest
+                self._limited_after = self._ledger.requests
                 self._drop(turns)
             case Kind.DISCONNECTED:
                 turns = [turn for turn in turns if turn.watched == event.watched]
                 self._disconnect(turns, event)
             case Kind.AUTH_REQUEST if not event.watched:
-                self._handshake_after = self._ledger.latest
+                self._handshake_after = self._ledger.requests
                 return None
             case Kind.REFUSED:
                 return self._refused(turns, event)
@@ -87,15 +89,14 @@ class Incidents:
     def _blame(self, turns: list[Turn], event: Event, rule: str, seen: str) -> None:
         """Lay it to these turns, or with none to the latest. One odd request among them excuses it for all."""
         # Nobody knows the format of Xiaoyi's handshake, so ours may be one that it never sends.
-        handshake = self._handshake_after is self._ledger.latest and rule in ("crash", "thread-blocked", "disconnected")
+        handshake = self._handshake_after == self._ledger.requests and rule in _FATAL
         if not turns and self._ledger.latest and not handshake:
             turns = [self._ledger.latest]
         if not turns:
             self._verdicts.flag(None, rule, seen, soft=handshake)
         excused = handshake or any(turn.odd for turn in turns)
         for turn in turns:
-            ms = None if event.phone_ns is None or turn.start_ns is None else (event.phone_ns - turn.start_ns) / 1e6
-            turn.exchange.remember(Moment(ms, f"!! {event.kind.value}"))
+            turn.exchange.remember(Moment(turn.ms_at(event.phone_ns), f"!! {event.kind.value}"))
             self._verdicts.flag(turn, rule, seen, soft=excused)
 
     def _drop(self, turns: Iterable[Turn]) -> None:

@@ -59,7 +59,7 @@ class Latecomers:
         ended = None if exchange.error else exchange.state
         stop = f"The turn ended at {ended.name if ended else 'an error' if exchange.error else 'its answer'}."
         if frame.shape is UNREADABLE:
-            self._flag(turn, "unasked-frame", f"It came after the turn's end: `{frame.label}`.")
+            self._flag(turn, *frame.faults[0])
         elif ended and state is ended and not _brings_news(turn, frame):
             self._flag(turn, "repeated-ending", stop)
         elif ended is CANCELED and turn.task and turn.task.cancel:

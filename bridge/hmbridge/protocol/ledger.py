@@ -19,6 +19,7 @@ class Ledger:
         self.open: OrderedDict[Turn, None] = OrderedDict()
         self.unanswered: OrderedDict[Turn, None] = OrderedDict()
         self.latest: Turn | None = None
+        self.requests = 0
         self.contexts: dict[str, Task] = {}  # issued on this connection, each with its latest task
         self.forgot_unfinished = False
         self._ended: OrderedDict[Turn, int] = OrderedDict()
@@ -27,6 +28,7 @@ class Ledger:
     def begin(self, turn: Turn) -> None:
         self.open[turn] = self.unanswered[turn] = None
         self.latest = turn
+        self.requests += 1
         if turn.request.id is not None:
             earlier = self.by_id.get(turn.request.id)
             if earlier and earlier.task and not turn.request.task_id:

@@ -17,7 +17,7 @@ explains one. None has been tried against Xiaoyi on a phone by this project: eac
 - A **warning** is risky, rests on one report, or needs input that Xiaoyi is not known to send.
 
 An error becomes a warning when it follows from such input: a malformed request, an unknown method, an unknown or
-finished task, a wrong context, or a text of over {limits.MAX_PROMPT_CHARS:,} characters. Leaving `GetTask`, chips or the
+finished task, a wrong context, a text of over {limits.MAX_PROMPT_CHARS:,} characters, or our guess at a key handshake. Leaving `GetTask`, chips or the
 opening line unanswered is a warning too, and so is `SendMessage` unless the card says that the agent does not stream.
 
 To waive a rule, give a reason in `hmbridge.toml`. Its findings are still shown, with the reason, and fail nothing.
@@ -44,6 +44,15 @@ file cannot be read or holds no frame. Waivers come from the project's `hmbridge
 
 Pasted frames have no times and no card, so `not-streamed`, `long-silence`, `card-ability` and `flood` do not apply.
 
+## Recordings
+
+A recording is JSON Lines: a header with `"format": 1`, then one event a line with the raw string and its time on the
+phone's clock. The strings of key negotiation are never written.
+
+A redacted recording gets the same findings. It keeps the times, sizes, states, method and ability names, the
+protocol's keys, and the header with the phone's serial. Text becomes noise of the same length, ids and the app's own
+keys become other ids, and numbers in the app's data become 0. One can still see which texts begin alike.
+
 ## What is nobody's fault
 
 These get no finding.
@@ -56,6 +65,9 @@ These get no finding.
 - A request is answered with an ordinary JSON-RPC error, such as a rate limit or an expired context.
 - The agent no longer knows a task or a context after a disconnect.
 - Two streams of one long task (`uiSession`) both get its events, or only one does.
+
+A2A's rules on `SubscribeToTask`, push notifications and unsupported media types are not checked, because Xiaoyi is not
+known to use them.
 """
 
 _LIMITS = f"""\

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from itertools import islice
 from typing import Any
 
 from hmbridge.protocol import jsontext
@@ -19,7 +18,7 @@ from hmbridge.protocol.requests import Request, read_request, read_sound_request
 from hmbridge.protocol.turns import Turn
 
 _OBJECT_START = re.compile(r'\{\s*\\?"')
-_OBJECTS_TRIED = 8  # in one line
+_MISSES = 8  # objects in one line that are not frames, before we give up on it
 _FRAME_HINT = re.compile(r'"jsonrpc"|"result"\s*:\s*\{\s*"(task|statusUpdate|artifactUpdate)"|"method"\s*:\s*"tasks/')
 _LOST_LINES = re.compile("LOGLIMIT|Slow reader missed log lines")
 _METHODS = {method for dialect in DIALECTS.values() for method in dialect.methods.values()} | {"tasks/statusUpdate"}
@@ -42,7 +41,7 @@ class PastedChecker(Checker):
         if start < 0:
             self._pass_over(text, "")
             return
-        raw = text[start:].rstrip()
+        raw = text[start:]
         if '"method"' not in raw and (frame := read_sound_frame(raw)):
             self._take_reply(frame)
         elif request := read_sound_request(raw):
@@ -59,26 +58,24 @@ class PastedChecker(Checker):
         super().finish()
 
     def _search(self, text: str) -> None:
-        """For a frame with text on both sides, quoted as a string, or damaged."""
-        other, position = "", 0
-        for _ in range(_OBJECTS_TRIED):
-            if not (match := _OBJECT_START.search(text, position)):
-                break
-            rest = text[match.start() :]
-            if match[0].endswith('\\"'):
-                rest = _unquote(rest)
-                text, position = rest, 0
-            else:
-                position = match.start()
-            value, length = _leading_object(rest)
+        """For frames with text on both sides, several to a line, quoted as a string, or damaged."""
+        logged = not text.startswith(("{", "["))
+        if (match := _OBJECT_START.search(text)) and match[0].endswith('\\"'):
+            text, logged = _unquote(text[match.start() :]), True
+        parsable = not jsontext.too_deep(text)
+        other, position, misses = "", 0, 0
+        while misses < _MISSES and (match := _OBJECT_START.search(text, position)):
+            start = match.start()
+            value, position = _object_at(text, start) if parsable else (None, start + 1)
             if _is_protocol(value):
-                self._take_object(rest[:length], value)
+                self._take_object(text[start:position], value)
+                continue
+            misses += 1
+            if value is not None:
+                other = other or text[start:position]
+            elif _FRAME_HINT.search(text, start):
+                self._take_damaged(text[start:], logged=logged)
                 return
-            if value is None and _FRAME_HINT.search(rest):
-                self._take_damaged(rest, logged=match.start() > 0)
-                return
-            other = other or rest[:length]
-            position += length or 1
         self._pass_over(text, other)
 
     def _pass_over(self, text: str, other_json: str) -> None:
@@ -86,8 +83,9 @@ class PastedChecker(Checker):
         if waiting and other_json and not waiting.next_json and len(other_json) < _SHORTEST_CUT:
             waiting.next_json = self._verdicts.line, other_json
         if self._ledger.open and _LOST_LINES.search(text):
-            for turn in islice(reversed(self._ledger.open), _OBJECTS_TRIED):
-                self._note_gap(turn, "hilog dropped lines here.")
+            for turn in self._ledger.open:
+                if not turn.gaps:
+                    self._note_gap(turn, "hilog dropped lines here.")
 
     def _take_object(self, raw: str, value: dict[str, Any]) -> None:
         raw.encode()  # bytes that were not UTF-8 are tolerated only where hilog cut through a character
@@ -181,11 +179,12 @@ def _is_protocol(value: Any) -> bool:
     )
 
 
-def _leading_object(text: str) -> tuple[Any, int]:
+def _object_at(text: str, start: int) -> tuple[Any, int]:
+    """The value that starts here, or None, and where to look next."""
     try:
-        return (None, 0) if jsontext.too_deep(text) else jsontext.DECODER.raw_decode(text)
-    except ValueError:
-        return None, 0
+        return jsontext.DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return None, start + 1
 
 
 def _unquote(text: str) -> str:

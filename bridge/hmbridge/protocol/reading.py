@@ -30,6 +30,7 @@ _decode = msgspec.json.Decoder(Reply).decode
 _decode_bare = msgspec.json.Decoder(BareReply).decode
 _is_utc_time = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", re.ASCII).fullmatch
 _RESULT_KEYS = frozenset({"task", "statusUpdate", "artifactUpdate", "status_update", "artifact_update"})
+_NOT_SOUND = (msgspec.DecodeError, UnicodeError, RecursionError)
 _ROLES = frozenset({"ROLE_AGENT", "ROLE_USER", "ROLE_UNSPECIFIED", ""})
 _SURELY_SMALL = SAFE_FRAME_BYTES // 4
 
@@ -41,11 +42,14 @@ def read_frame(raw: str) -> Frame:
 def read_sound_frame(raw: str) -> Frame | None:
     """The quick way, for a small reply of the right shape. None for anything else."""
     # The wire types cannot tell a null from a key left out, and Xiaoyi can.
-    if len(raw) > _SURELY_SMALL or "null" in raw or jsontext.too_deep(raw):
+    if len(raw) > _SURELY_SMALL or "null" in raw:
+        return None
+    # They leave the depth open only under `data` and `metadata`.
+    if 'data"' in raw and jsontext.too_deep(raw):
         return None
     try:
         reply = _decode(raw)
-    except (msgspec.DecodeError, UnicodeError):
+    except _NOT_SOUND:
         return _read_bare_task(raw)
     return _from_reply(raw, reply) if reply.jsonrpc == "2.0" and type(reply.id) is str else None
 
@@ -53,7 +57,7 @@ def read_sound_frame(raw: str) -> Frame | None:
 def _read_bare_task(raw: str) -> Frame | None:
     try:
         reply = _decode_bare(raw)
-    except (msgspec.DecodeError, UnicodeError):
+    except _NOT_SOUND:
         return None
     frame = _from_task(raw, reply.id, reply.result)
     frame.envelope = BARE_TASK
@@ -80,23 +84,24 @@ def _from_reply(raw: str, reply: Reply) -> Frame | None:
         return None
     task, status, update, message = result.task, result.status_update, result.artifact_update, result.message
     if task is not None:
-        frame = _from_task(raw, reply.id, task)
+        frame, other = _from_task(raw, reply.id, task), status or update or message
     elif status is not None:
         frame = Frame(raw, STATUS, reply.id, status.task_id, status.context_id)
         _add_status(frame, status.status)
+        other = update or message
     elif update is not None:
         chunks = (update.artifact,)
         frame = Frame(
             raw, ARTIFACT, reply.id, update.task_id, update.context_id, chunks, update.append, update.last_chunk
         )
+        other = message
     elif message is not None:
         frame = Frame(raw, MESSAGE, reply.id, message.task_id, message.context_id)
         _add_message(frame, message)
+        other = None
     else:
         return None
-    if (task is None) + (status is None) + (update is None) + (message is None) < 3:
-        _fault(frame, "mixed-result", "`result` holds more than one event.")
-    return frame
+    return frame if other is None else _fault(frame, "mixed-result", "`result` holds more than one event.")
 
 
 def _add_status(frame: Frame, status: Status) -> None:

@@ -8,6 +8,7 @@ depend on a key that is thrown away, so a guess at the words cannot be checked.
 import json
 import os
 import re
+import string
 from hashlib import blake2b
 from typing import Any
 
@@ -39,13 +40,20 @@ _KEYS = frozenset(
     """.split()
 ).union(_IDS, _NAMES, _NUMBERS, _STRUCTURE, DIRECTIVES, *_DIRECTIVE_NAMES.values())
 _is_name = re.compile(r"[\w./:+-]{0,64}", re.ASCII).fullmatch
-# By a character's size in UTF-8: the first of its stand-ins, and how many there are.
-_NOISE = {1: (ord("a"), 26), 2: (0x430, 32), 3: (0x2801, 255), 4: (0x1D400, 52)}
+# Stand-ins by a character's size in UTF-8. Those of one byte keep base64 valid.
+_NOISE = {
+    1: string.ascii_letters + string.digits,
+    2: "".join(map(chr, range(0x410, 0x450))),
+    3: "".join(map(chr, range(0x2801, 0x2900))),
+    4: "".join(map(chr, range(0x1D400, 0x1D434))),
+}
+_REMEMBERED = 200_000
 
 
 class Redactor:
     def __init__(self) -> None:
         self._keyed = blake2b(key=os.urandom(16), digest_size=6)
+        self._taken: dict[tuple[bytes, str], str] = {}
 
     def redact(self, event: Event) -> Event:
         if event.kind in (Kind.REQUEST, Kind.FRAME):
@@ -101,8 +109,17 @@ class Redactor:
             if jsontext.SURROGATE.match(character):
                 noise.append("\ud800")
                 continue
-            encoded = character.encode()
+            before, encoded = digest.digest(), character.encode()
             digest.update(encoded)
-            first, count = _NOISE[len(encoded)]
-            noise.append(chr(first + digest.digest()[0] % count))
+            noise.append(self._stand_in(before, character, _NOISE[len(encoded)], digest.digest()[0]))
         return "".join(noise)
+
+    def _stand_in(self, before: bytes, character: str, choices: str, first_choice: int) -> str:
+        """One that no other character has after the same beginning, so that texts that differ still do."""
+        if len(self._taken) > _REMEMBERED:
+            self._taken.clear()
+        for offset in range(len(choices)):
+            choice = choices[(first_choice + offset) % len(choices)]
+            if self._taken.setdefault((before, choice), character) == character:
+                break
+        return choice

@@ -9,6 +9,7 @@ from hmbridge.protocol.parts import Artifact, text_of
 from hmbridge.protocol.states import CANCELED, COMPLETED, REPLY, WORK, TaskState, may_move
 from hmbridge.protocol.turns import ELSEWHERE, GIVEN_UP, OWN, Task, Turn
 from hmbridge.protocol.verdicts import Verdicts
+from hmbridge.protocol.wire import Chunk
 from hmbridge.text import excerpt
 
 
@@ -100,10 +101,10 @@ class Streams:
             for chunk in frame.chunks:
                 task.artifacts.setdefault(chunk.artifact_id, False)
             return
-        new = [c for c in frame.chunks if c.artifact_id not in turn.exchange.by_id]
         ends = frame.state is not None and not frame.state.active
-        for chunk in [c for c in new if c.artifact_id not in task.artifacts] or (new if ends else ()):
-            self._content.add_chunk(turn, frame, chunk)
+        if frame.chunks:
+            for chunk in _new_chunks(turn, task, frame, ends):
+                self._content.add_chunk(turn, frame, chunk)
         if ends and first and not blocking and not turn.implied:
             self._flag(turn, "ended-by-task-frame")
         elif blocking and not ends and not turn.request.return_immediately:
@@ -136,7 +137,8 @@ class Streams:
             turn.exchange.total_ms = frame.ms
             self._content.judge_whole(turn, state)
             self._ledger.end(turn, OWN)
-            self.settle(task, state, turn, frame)
+            if task.streams or task.cancel:
+                self.settle(task, state, turn, frame)
 
     def show_stored(self, turn: Turn, frame: Frame) -> None:
         """The state and artifacts that a cancel or a get returned."""
@@ -175,6 +177,12 @@ def _is_stored(task: Task, frame: Frame) -> bool:
     return task.state is None or (frame.state is task.state and text_of(frame.parts) in ("", task.question))
 
 
+def _new_chunks(turn: Turn, task: Task, frame: Frame, ends: bool) -> list[Chunk]:
+    """A task repeats the artifacts of earlier turns. They are the answer only if it ends with no others."""
+    unseen = [chunk for chunk in frame.chunks if chunk.artifact_id not in turn.exchange.by_id]
+    return [chunk for chunk in unseen if chunk.artifact_id not in task.artifacts] or (unseen if ends else [])
+
+
 def _show(turn: Turn, state: TaskState) -> None:
     exchange = turn.exchange
     if state is not exchange.state:
@@ -184,6 +192,5 @@ def _show(turn: Turn, state: TaskState) -> None:
 
 def _ms_on(turn: Turn, source: Turn, frame: Frame) -> float | None:
     """The frame's time, counted from another turn's request."""
-    if frame.ms is None or source.start_ns is None or turn.start_ns is None:
-        return None
-    return frame.ms + (source.start_ns - turn.start_ns) / 1e6
+    offset = turn.ms_at(source.start_ns)
+    return None if frame.ms is None or offset is None else frame.ms + offset

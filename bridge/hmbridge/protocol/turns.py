@@ -40,7 +40,7 @@ class Turn(msgspec.Struct, eq=False):
     found_finished: bool = False  # its task had ended before the request
     ending: Ending | None = None
     gaps: bool = False  # some of its frames could not be read, so nothing is concluded from what is absent
-    cold_ms: float | None = None  # from the agent's construction to the request
+    created_ms: float | None = None  # when a cold agent was constructed; negative, being before the request
     frames: int = 0
     chars: int = 0
     last_ms: float = 0.0
@@ -52,6 +52,9 @@ class Turn(msgspec.Struct, eq=False):
     answer_chars: int = 0
     quiet_ms: float = 0.0  # the longest silence before the answer began
     quiet_until_ms: float = 0.0
+
+    def ms_at(self, phone_ns: int | None) -> float | None:
+        return None if phone_ns is None or self.start_ns is None else (phone_ns - self.start_ns) / 1e6
 
 
 class Task(msgspec.Struct, eq=False):

@@ -55,7 +55,7 @@ class StatusUpdate(_Strict):
     task_id: Id
     context_id: Id
     status: Status
-    final: Any = None  # left over from A2A 0.3; Xiaoyi ignores it
+    final: bool | None = None  # left over from A2A 0.3; Xiaoyi ignores it
 
 
 class ArtifactUpdate(_Strict):

@@ -123,6 +123,7 @@ GUILTY = {
     "late, inside a task": ([*SOUND, reply({"task": DONE})], "error artifact-after-end"),
     "late, after an error": ([say(), task(), error(-32603), chunk()], "error artifact-after-end"),
     "late, after a question": ([*ASKED, chunk()], "error artifact-after-end"),
+    "late, and broken": ([*SOUND, raw(chunk().raw + ",")], "error not-json"),
     "late closing message": ([*SOUND, status("COMPLETED", "还有")], "error status-after-end"),
     "two endings": ([*SOUND, status("FAILED")], "error status-after-end"),
     "started again": ([*SOUND, task()], "error status-after-end"),

@@ -58,6 +58,10 @@ def test_any_line_may_be_cut_short(index):
     assert verdicts(paste(lines)) == ["warning line-cut"]
 
 
+def test_every_frame_of_a_line_is_read():
+    assert verdicts(paste([f"[{', '.join(event.raw for event in LATE)}]"])) == ["error artifact-after-end"]
+
+
 def test_a_short_broken_frame_outside_a_log_is_the_agents():
     assert verdicts(paste([say(), task().raw[:-1]])) == ["error not-json"]
 

@@ -157,6 +157,11 @@ def test_fuzzed_conversations(start):
         exercise(fuzzed(seed))
 
 
+def test_redaction_keeps_texts_apart_that_differ_in_one_character():
+    redactor = Redactor()
+    assert len({redactor.redact(chunk(f"选{letter}")).raw for letter in "abcdefghijklmnopqrstuvwxyz"}) == 26
+
+
 def test_redaction_changes_no_verdict_of_the_examples():
     for script in SCRIPTS:
         exercise(script)
