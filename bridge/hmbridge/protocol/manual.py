@@ -17,8 +17,9 @@ explains one. None has been tried against Xiaoyi on a phone by this project: eac
 - A **warning** is risky, rests on one report, or needs input that Xiaoyi is not known to send.
 
 An error becomes a warning when it follows from such input: a malformed request, an unknown method, an unknown or
-finished task, a wrong context, a text of over {limits.MAX_PROMPT_CHARS:,} characters, or our guess at a key handshake. Leaving `GetTask`, chips or the
-opening line unanswered is a warning too, and so is `SendMessage` unless the card says that the agent does not stream.
+finished task, a wrong context, a text of over {limits.MAX_PROMPT_CHARS:,} characters, or our guess at a key handshake.
+Leaving `GetTask`, chips or the opening line unanswered is a warning too, and so is `SendMessage` unless the card says
+that the agent does not stream.
 
 To waive a rule, give a reason in `hmbridge.toml`. Its findings are still shown, with the reason, and fail nothing.
 

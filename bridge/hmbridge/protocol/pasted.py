@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from hmbridge.protocol import jsontext
 from hmbridge.protocol.checker import Checker
@@ -166,7 +166,7 @@ class PastedChecker(Checker):
         return turn
 
 
-def _is_protocol(value: Any) -> bool:
+def _is_protocol(value: Any) -> TypeGuard[dict[str, Any]]:
     """Apps log other JSON too."""
     if not isinstance(value, dict):
         return False

@@ -123,7 +123,7 @@ def mutate_value(rng, value):
 def mutate(rng, step):
     if not isinstance(step, Event) or rng.random() < 0.7:
         return step
-    if step.raw.startswith('{"') and rng.random() < 0.8:
+    if step.raw.startswith("{") and step.raw.endswith("}") and rng.random() < 0.8:
         return Event(step.kind, raw=dump(mutate_value(rng, json.loads(step.raw))))
     cut = rng.randint(0, len(step.raw))
     return Event(rng.choice([step.kind, *Kind]), raw=step.raw[:cut] + rng.choice(["", '"', "\\", "}", step.raw]))
