@@ -64,7 +64,7 @@ class Frame(msgspec.Struct, gc=False):
         words = [self.shape.value]
         if self.shape is ARTIFACT:
             words += [f'"{excerpt(chunk.artifact_id, 40)}"' for chunk in self.chunks]
-            words += ["append"] * (self.append and self.envelope is not ARTICLE) + ["lastChunk"] * self.last_chunk
+            words += ["append"] * (self.append and self.envelope is A2A) + ["lastChunk"] * self.last_chunk
         if self.state:
             words.append(self.state.name)
         return " ".join(words)
