@@ -34,8 +34,6 @@ hmbridge-test:
   artifacts:
     when: always
     paths: [nightly-results]
-    reports:
-      junit: nightly-results/hosts/*/run/junit.xml
     expire_in: 1 week
 
 hmbridge-publish:
@@ -51,4 +49,6 @@ hmbridge-publish:
   artifacts:
     when: always
     paths: [nightly-results]
+    reports:
+      junit: nightly-results/report/junit.xml
     expire_in: 3 months

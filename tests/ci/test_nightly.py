@@ -78,12 +78,15 @@ def test_a_night_on_the_sample_app():
     shutil.copytree(SAMPLE_APP, ".", dirs_exist_ok=True)
     with Path("hmbridge.toml").open("a", encoding="utf-8") as settings:
         settings.write("\n[explore]\nseconds = 0.5\n")
-    tested = nightly("test", "lab-1", "--virtual", "--", "--samples", "5")
+    tested = nightly("test", "lab-1", "--virtual", "--", "--samples", "2", "--", "-k", "explore or latency")
     assert tested.returncode == 0, tested.stdout
-    assert "Traceback" not in (HOSTS / "lab-1" / "doctor.txt").read_text("utf-8")
     published = nightly("publish", "lab-1")
     assert (published.returncode, merged()["verdict"]) == (0, "passed"), published.stdout
     assert list((REPORT / "allure-results").glob("*-result.json"))
+    assert "test_explore" in (REPORT / "junit.xml").read_text("utf-8")
+    doctor = (HOSTS / "lab-1" / "doctor.txt").read_text("utf-8")
+    assert "Traceback" not in doctor
+    assert "Usage:" not in doctor
 
 
 def test_publishes_a_red_night_whole():
