@@ -138,6 +138,17 @@ def test_xiaoyi_starts_the_extension_and_ends_it(device, virtual, ride):
     eventually(lambda: not device.processes(bundle))
 
 
+def test_xiaoyi_gets_a_new_process_if_the_old_one_is_just_ending(device, virtual, ride, monkeypatch):
+    bundle, _, packages = ride
+    device.install(*packages["hosted"])
+    monkeypatch.setattr(virtual.daemon.apps, "_ended", lambda app, how: None)  # The news of its end is on its way.
+    virtual.xiaoyi(bundle, "ride-agent")
+    virtual.daemon.apps.processes()[0].kill()
+    with virtual.xiaoyi(bundle, "ride-agent") as xiaoyi:
+        xiaoyi.send(DIALECTS["xiaoyi"].request(Op.STREAM, "ride-agent", parts=[Part.of_text("明早七点去机场")]))
+        assert "result" in json.loads(xiaoyi.receive())
+
+
 def test_names_a_sandbox_that_cannot_be_used(tmp_path):
     with pytest.raises(UsageError, match="stand-ins"), VirtualLab(sandbox=Sandbox(standins=tmp_path / "gone")):
         pass
