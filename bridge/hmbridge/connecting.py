@@ -14,14 +14,15 @@ from hmbridge.target import Target, build_and_find
 
 
 @contextmanager
-def open_bench(config: Config, observer: Observer) -> Iterator[Bench]:
+def open_bench(config: Config, observer: Observer, *, install: bool = True) -> Iterator[Bench]:
     """A free phone with the app installed. The phone comes first, so that its absence costs no build."""
     phones = Phones(hdc_for(config), config, observer.say)
     phones.require(1)
     target = Target.read(build_and_find(config, observer.say))
     target.require_relay(config)
     with phones.lease() as lease, Bench(lease, target, config, observer) as bench:
-        bench.install()
+        if install:
+            bench.install()
         yield bench
 
 

@@ -13,13 +13,20 @@ MAX_SETTINGS_CHARS = 1 << 20
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """Open UTF-8 or UTF-16 text, with or without a BOM and with any line ending."""
+def as_text(raw: io.BufferedReader, name: object) -> Iterator[TextIO]:
+    """Read UTF-8 or UTF-16 text, with or without a BOM and with any line ending."""
     try:
-        with path.open("rb") as raw, io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4])) as text:
+        with io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4])) as text:
             yield text
     except UnicodeError as error:
-        raise UsageError(f"{path} is not UTF-8 or UTF-16 text (it may be GBK). Save it as UTF-8.") from error
+        raise UsageError(f"{name} is not UTF-8 or UTF-16 text (it may be GBK). Save it as UTF-8.") from error
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open("rb") as raw, as_text(raw, path) as text:
+            yield text
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
