@@ -97,6 +97,8 @@ export class Extension implements Driver {
 
   created(id: string, name: AbilityName, hooks: AgentHooks): void {
     this.started.set(id, { name: name, hooks: hooks });
+    // Xiaoyi may be the one who started it.
+    this.ours = this.driven.size > 0;
   }
 
   destroyed(id: string): void {

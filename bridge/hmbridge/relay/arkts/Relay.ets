@@ -50,6 +50,8 @@ export class Relay implements ListenerOwner {
   private readonly listener: Listener;
   private readonly agents: Map<string, Agent> = new Map();
   private readonly connections: Map<string, Connection> = new Map();
+  // All that this host has connected to: an agent's timers outlive its connection.
+  private readonly called: Set<string> = new Set();
   private readonly jobs: Array<() => Promise<void>> = [];
   private readonly earlyLimits: Set<string> = new Set();
   // Xiaoyi's conversation, kept until a host asks to watch.
@@ -93,6 +95,7 @@ export class Relay implements ListenerOwner {
 
   connected(key: string, connection: Connection): void {
     this.connections.set(key, connection);
+    this.called.add(key);
     this.emit(now(), Kind.CONNECTED, key);
   }
 
@@ -105,7 +108,7 @@ export class Relay implements ListenerOwner {
 
   /** Whose code is at work: the agent that was just called, or the only one there is. Otherwise nobody can tell. */
   suspect(): string {
-    const candidates = Array.from(this.connections.keys()).concat(this.driver.xiaoyi());
+    const candidates = Array.from(new Set(Array.from(this.called).concat(this.driver.xiaoyi())));
     return this.running === '' && candidates.length === 1 ? candidates[0] : this.running;
   }
 
@@ -151,6 +154,7 @@ export class Relay implements ListenerOwner {
         await this.disconnect(key);
       }
       this.agents.clear();
+      this.called.clear();
       this.listener.invite();
     });
   }

@@ -112,6 +112,7 @@ class System implements Driver {
   }
 
   end(): void {
-    this.context.terminateSelf();
+    // The whole process: if it were cached, the next launch would start a second relay beside this one.
+    this.context.getApplicationContext().killAllProcesses();
   }
 }

@@ -78,8 +78,8 @@ export class Tap {
 
   onDisconnect(want: Want, proxy: common.AgentHostProxy): void {
     this.report(Kind.DISCONNECTED, 'host');
-    this.call(() => this.hooks.onDisconnect(want, this.wrap(proxy)));
     this.extension.xiaoyiLeft(this.id);
+    this.call(() => this.hooks.onDisconnect(want, this.wrap(proxy)));
   }
 
   onDestroy(): void {
