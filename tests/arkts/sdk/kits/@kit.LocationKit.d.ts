@@ -1,0 +1,3 @@
+export namespace geoLocationManager {
+  function isLocationEnabled(): boolean;
+}
