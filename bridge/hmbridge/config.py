@@ -9,6 +9,7 @@ from msgspec import Meta, field
 from hmbridge.relay import Mode
 
 FILE_NAME = "hmbridge.toml"
+FORMAT = 1
 DAY_S = 86_400
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -42,6 +43,7 @@ class Scenario(_Table):
     expect: list[str] = []
     repeatable: bool = False
     agent: Text | None = None
+    samples: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None  # fewer, for a slow or costly one
     budgets: Limits = {}
 
     @property
@@ -123,7 +125,7 @@ class Report(_Table):
 class Settings(_Table):
     """All that the file can hold."""
 
-    format: Literal[1] = 1
+    format: Annotated[int, Meta(ge=1, le=FORMAT)] = FORMAT
     app: AppSettings = field(default_factory=AppSettings)
     scenarios: list[Scenario] = field(default_factory=list, name="scenario")
     latency: Latency = field(default_factory=Latency)

@@ -12,13 +12,14 @@ from msgspec import inspect
 from msgspec.structs import replace
 
 from hmbridge.app.lint_rules import LINT_RULES
-from hmbridge.config import FILE_NAME, Config, Limits, Scenario, Settings
+from hmbridge.config import FILE_NAME, FORMAT, Config, Limits, Scenario, Settings
 from hmbridge.errors import UsageError
 from hmbridge.files import read_text
 from hmbridge.options import OPTIONS
 from hmbridge.protocol import METRICS, RULES, TaskState
 from hmbridge.text import excerpt
 
+_WINDOWS_PATHS = "Write Windows paths with / or in single quotes."
 _PERCENTILE = re.compile(r"p(100|[1-9]\d?(\.\d+)?)")
 
 
@@ -64,6 +65,8 @@ def chosen_config(choices: Mapping[str, Any]) -> Config:
             raise UsageError(f"--{option.name} {value}: {str(error).partition(' - at ')[0]}") from None
     if choices.get("device") and not choices.get("phones"):
         config.lab = replace(config.lab, phones=len(set(config.lab.devices)))
+    if choices.get("samples"):
+        config.scenarios = [replace(scenario, samples=None) for scenario in config.scenarios]
     if choices.get("phones"):
         config.virtual = replace(config.virtual, phones=config.lab.phones)
     return config
@@ -82,7 +85,7 @@ def nearest(word: str, known: Collection[str]) -> str:
 def _toml_hint(text: str) -> str:
     if re.search(r"[=\[,]\s*[“”‘’]|[\"'\d]\s*，|^\s*\w+\s*＝", text, re.MULTILINE):
         return "It has full-width punctuation: quotes, commas and = must be ASCII."
-    return "Write Windows paths with / or in single quotes." if "\\" in text else "Correct that line."
+    return _WINDOWS_PATHS if "\\" in text else "Correct that line."
 
 
 def _choose(word: str, known: Collection[str], what: str) -> str:
@@ -109,6 +112,14 @@ def _spelled(value: Any, shape: inspect.Type, place: str) -> Any:
         return [_spelled(item, shape.item_type, place) for item in value]
     if isinstance(shape, inspect.ListType) and isinstance(value, dict):
         raise ValueError(f"write [[{place}]] with double brackets: there can be several.")
+    if isinstance(shape, inspect.DictType) and isinstance(shape.value_type, inspect.DictType):
+        for metric, limit in value.items() if isinstance(value, dict) else ():
+            if isinstance(limit, int | float):
+                raise ValueError(f"a budget needs a percentile. Write `{excerpt(metric)} = {{ p95 = {limit} }}`.")
+    if place == "format" and isinstance(value, int) and value > FORMAT:
+        raise ValueError(f"it has format {value}, and this hmbridge reads format {FORMAT}. Upgrade hmbridge.")
+    if place == "packages" and isinstance(value, str) and not value.isprintable():
+        raise ValueError(f"a backslash in `{excerpt(value)}` was read as an escape. {_WINDOWS_PATHS}")
     if isinstance(shape, inspect.LiteralType) and isinstance(value, str):
         return _choose(value, [str(word) for word in shape.values], place)
     return value
@@ -144,7 +155,7 @@ def _limits(limits: Limits) -> Limits:
     for percentile in (key for percentiles in limits.values() for key in percentiles):
         if not _PERCENTILE.fullmatch(percentile.lower()):
             raise ValueError(f'`{excerpt(percentile)}` is no percentile. Write one such as p50, p95 or "p99.9".')
-    return {_metric(name): percentiles for name, percentiles in limits.items()}
+    return {_metric(name): {key.lower(): ms for key, ms in table.items()} for name, table in limits.items()}
 
 
 def _metric(name: str) -> str:

@@ -27,14 +27,3 @@ class LabFault(HmbridgeError):
 
 class HarnessLimit(LabFault):
     """The agent needs something that this mode or phone cannot give it, so trying again would not help."""
-
-
-def exit_status_of(error: BaseException) -> int | None:
-    """The exit status of a failure that is explained to the user. None for any other, which is a bug."""
-    from hdc_wrappers import BadArgument, HdcError, PackageError
-
-    if isinstance(error, HmbridgeError):
-        return error.exit_status
-    if isinstance(error, HdcError):
-        return (UsageError if isinstance(error, PackageError | BadArgument) else LabFault).exit_status
-    return None

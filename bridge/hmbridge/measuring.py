@@ -73,9 +73,13 @@ def cold_rounds(agent: Agent, scenario: Scenario, guards: Guards, *, samples: in
     return _rounds(play, samples)
 
 
+def warm_samples(config: Config, scenario: Scenario) -> int:
+    return scenario.samples or config.latency.samples
+
+
 def cancel_samples(config: Config, scenario: Scenario) -> int:
     """Each one sends the prompt once more, so they are a tenth as many unless a budget hangs on them."""
-    samples = config.latency.samples
+    samples = warm_samples(config, scenario)
     return samples if "cancel" in config.budgets | scenario.budgets else max(1, samples // 10)
 
 

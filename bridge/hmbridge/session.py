@@ -16,7 +16,7 @@ from hmbridge.protocol import DIALECTS, Event, Exchange, Kind
 from hmbridge.relay.link import Link
 from hmbridge.relay.listener import FATAL, Condition, Listener
 from hmbridge.relay.process import RelayProcess
-from hmbridge.relay.refusals import NotRunning
+from hmbridge.relay.refusals import ONLY_WITH_XIAOYI, NotRunning
 
 # `aa start` returns before the platform has made the agent, which it is given 10 s for.
 _once_created = Retrying(
@@ -56,6 +56,7 @@ class Session:
         self._open: dict[Exchange, Call] = {}
         self._connected: set[str] = set()
         self._auth_reply: str | None = None
+        self._out_of_reach: HarnessLimit | None = None
         self._last_turn_at: float | None = None
 
     @property
@@ -77,18 +78,21 @@ class Session:
 
     def ready(self, agent: AgentSpec) -> Listener:
         """The listener of a relay that may drive this agent now, started if need be."""
+        if self._out_of_reach:
+            raise self._out_of_reach
         listener = self._fit_listener()
         if listener is None or not self._relay.reaches(agent):
             listener = self.restart(agent)
         listener.agent = agent
-        if listener.xiaoyi:
-            self._wait_for_xiaoyi(listener)
+        if self.config.app.mode == "extension" and (listener.xiaoyi or agent.id not in self._connected):
+            with self._noting_faults():
+                self._enter_extension(listener)
         return listener
 
     def request(self, agent: AgentSpec, raw: str) -> Call:
         """Hand a string to the agent, and return once the relay has said when it did."""
         with self._noting_faults():
-            listener = self._use(agent)
+            listener, self.warm = self.ready(agent), True
             self._echoed, self._unechoed = None, (raw, time.perf_counter_ns())
             try:
                 listener.send("send", raw)
@@ -117,7 +121,7 @@ class Session:
 
     def authorize(self, agent: AgentSpec, handshake: str, timeout: float) -> str | None:
         with self._noting_faults():
-            listener, self._auth_reply = self._use(agent), None
+            listener, self.warm, self._auth_reply = self.ready(agent), True, None
             self.secrets.add(handshake)
             listener.send("auth", handshake)
             listener.synchronize()
@@ -127,7 +131,7 @@ class Session:
     def listen(self, agent: AgentSpec, seconds: float, until: Condition = bool) -> None:
         """Connect if need be, and take in whatever comes."""
         with self._noting_faults():
-            listener = self._use(agent)
+            listener, self.warm = self.ready(agent), True
             listener.connect()
             listener.listen_for(seconds, until)
             listener.synchronize()
@@ -187,13 +191,6 @@ class Session:
                 self._relay.hang_up()
             raise
 
-    def _use(self, agent: AgentSpec) -> Listener:
-        listener = self.ready(agent)
-        self.warm = True
-        if self.config.app.mode == "extension" and agent.id not in self._connected:
-            _once_created(listener.connect)
-        return listener
-
     def _await_echo(self, listener: Listener) -> None:
         started = time.monotonic()
         limit = self.config.timeouts.relay_s
@@ -203,10 +200,21 @@ class Session:
         if self._echoed is None:
             raise LabFault(f"{self._relay.phone.serial}: the relay did not deliver a request. Run `hmbridge doctor`.")
 
-    def _wait_for_xiaoyi(self, listener: Listener) -> None:
+    def _enter_extension(self, listener: Listener) -> None:
         limit, serial = self.config.lab.wait_s, self._relay.phone.serial
-        self._say(f"{serial}: Xiaoyi is connected to the app. Close that conversation. Waiting up to {limit:g} s")
-        listener.listen_for(limit, until=lambda: not listener.xiaoyi)
+        try:
+            if listener.xiaoyi:
+                self._say(
+                    f"{serial}: Xiaoyi is connected to the app. Close that conversation. Waiting up to {limit:g} s"
+                )
+                listener.listen_for(limit, until=lambda: not listener.xiaoyi)
+            _once_created(listener.connect)
+        except LabFault:
+            if not self._relay.opened_by_user or listener.xiaoyi:
+                raise
+            # Asking the user to open it again would only end the same way.
+            self._out_of_reach = HarnessLimit(f"{serial}: the agent ended when Xiaoyi left. {ONLY_WITH_XIAOYI}")
+            raise self._out_of_reach from None
 
     def _give_up(self, call: Call, listener: Listener, waited_s: float) -> None:
         # A relay in a process of its own answers pings even while the agent holds its thread.

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 import click
 import msgspec
 
-from hmbridge.errors import UsageError, exit_status_of
+from hmbridge.errors import UsageError
+from hmbridge.exits import exit_status_of
 from hmbridge.protocol.findings import Finding
 from hmbridge.text import printable
 

@@ -3,10 +3,12 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
 
+import hmbridge_device_tests
 from hmbridge.config_file import chosen_config
 from hmbridge.errors import LabFault, UsageError
 from hmbridge_cli.choices import as_pytest_arguments
@@ -24,6 +26,8 @@ _QUIET = [
     "-W",
     "ignore::pytest.PytestAssertRewriteWarning",
 ]
+_SUITES = Path(hmbridge_device_tests.__file__).parent
+_ALONE = [str(_SUITES), "-c", str(_SUITES / "pytest.ini"), "--rootdir=."]
 _BAD_USAGE = (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
@@ -36,16 +40,20 @@ class _Collection:
         self.failed = self.failed or report.failed
 
 
-def run_suites(chosen: Mapping[str, Any], pytest_arguments: Sequence[str]) -> NoReturn:
+def run_suites(chosen: Mapping[str, Any], pytest_arguments: Sequence[str] = (), *, alone: bool = False) -> NoReturn:
+    """`alone` ignores the pytest settings and conftest.py of the working folder."""
     run_id, collection = os.urandom(8).hex(), _Collection()
     run = Run(chosen_config(chosen), run_id, say, prepared=True)
     status: int = pytest.ExitCode.INTERRUPTED
     try:
         run.plan(needs_scenarios=not pytest_arguments)
-        scenarios = [run.scenarios(agent) for agent in run.agents()]
-        say(notice(run.config, scenarios, len(run.models) or 1))
+        say(notice(run))
         workers = ["-n", str(run.phone_count), "--dist", "loadgroup"] if run.phone_count > 1 else []
-        ours = ["--pyargs", "hmbridge_device_tests", f"--hm-run={run_id}", *as_pytest_arguments(chosen)]
+        ours = [
+            *(_ALONE if alone else ["--pyargs", hmbridge_device_tests.__name__]),
+            f"--hm-run={run_id}",
+            *as_pytest_arguments(chosen),
+        ]
         status = pytest.main([*_QUIET, *workers, *ours, *pytest_arguments], plugins=[collection])
     finally:
         ending = finish(run.board, interrupted=status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED))

@@ -1,11 +1,14 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from hmbridge import Agent, Scenario
+from hdc_wrappers import HdcError
+from hmbridge import Agent, HmbridgeError, Scenario
 from hmbridge_device_tests.notice import notice
 from pytest_hmbridge import current_run
 
+_HERE = Path(__file__).parent
 # First, while the process is still new; last, since it may leave the agent in any state.
 _ORDER = ("test_latency", "test_streaming", "test_state_machine", "test_conversations", "test_requests", "test_explore")
 
@@ -16,18 +19,19 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    ours = [item for item in items if item.path.parent == Path(__file__).parent]
-    if not ours:
-        return
-    exploring = current_run(config).config.explore.enabled
-    chosen = [item for item in ours if exploring or item.path.stem != "test_explore"]
-    others = [item for item in items if item.path.parent != Path(__file__).parent]
-    items[:] = sorted(chosen, key=lambda item: _ORDER.index(item.path.stem)) + others
+    ours = [item for item in items if item.path.parent == _HERE]
+    with suppress(HmbridgeError):  # the run itself reports bad settings
+        if not current_run(config).config.explore.enabled:
+            ours = [item for item in ours if item.path.stem != "test_explore"]
+    ours.sort(key=lambda item: _ORDER.index(item.path.stem))
+    items[:] = ours + [item for item in items if item.path.parent != _HERE]
 
 
-def pytest_report_collectionfinish(config: pytest.Config) -> list[str]:
-    run = current_run(config)
-    return [] if run.prepared else [notice(run.config, list(map(run.scenarios, run.agents())), len(run.models) or 1)]
+def pytest_report_collectionfinish(config: pytest.Config) -> str | None:
+    with suppress(HmbridgeError, HdcError):
+        if not (run := current_run(config)).prepared:
+            return notice(run)
+    return None
 
 
 @pytest.fixture

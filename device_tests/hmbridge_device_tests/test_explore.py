@@ -9,9 +9,10 @@ def test_explore(agent: Agent, scenario: Scenario, hm_scenarios: list[Scenario],
     from hmbridge.exploring import explore
 
     settings = hm_config.explore
-    found = explore(agent, hm_scenarios, settings.seconds, settings.seed or random.SystemRandom().randrange(1, 10**6))
+    seed = random.SystemRandom().randrange(10**6) if settings.seed is None else settings.seed
+    found = explore(agent, hm_scenarios, settings.seconds, seed)
     if found.failure:
         raise AgentFault(
             f"{found.failure}\n\nThe shortest way to it, found in {found.sequences} sequences with "
-            f"[explore] seed = {found.seed}:\n\n{found.test}"
+            f"[explore] seed = {seed}:\n\n{found.test}"
         )

@@ -57,6 +57,7 @@ class Launcher(ABC):
     def __init__(self, phone: Device, target: Target, config: Config, agent: AgentSpec) -> None:
         self.bundle = agent.bundle  # whose process holds the relay
         self.started_by_us = False
+        self.opened_by_user = False
         self.patience_s = config.timeouts.relay_s
         self._phone = phone
         self._target = target
@@ -166,6 +167,7 @@ class Extension(Watching):
         except AppError as refusal:
             if refusal.code == _SCREEN_LOCKED:
                 raise
+            self.opened_by_user = True
             self.patience_s = max(self.patience_s, self._config.lab.wait_s)
             say(
                 f"{self._phone.serial} refused to start the agent ({refusal.text}). "

@@ -42,6 +42,10 @@ class RelayProcess:
         """The agent that the relay was last started for."""
         return self._agent
 
+    @property
+    def opened_by_user(self) -> bool:
+        return self._launcher is not None and self._launcher.opened_by_user
+
     def reaches(self, agent: AgentSpec) -> bool:
         return self._launcher is not None and self._launcher.reaches(agent)
 

@@ -7,6 +7,10 @@ SYSTEM_ONLY = (
     "Only a system app may connect to an agent, and a retail phone trusts no such signature of yours. "
     'Use mode "hosted" or "extension" there; "system" is for OpenHarmony boards and engineering phones.'
 )
+ONLY_WITH_XIAOYI = (
+    "This phone runs the extension only while Xiaoyi is connected, and we never drive it beside Xiaoyi. "
+    'Test in mode "hosted", and use `hmbridge watch` for the real extension.'
+)
 _LINT = "Run `hmbridge lint` on the package."
 
 
@@ -17,7 +21,7 @@ class NotRunning(HarnessLimit):
 _MEANINGS: dict[int, tuple[type[HmbridgeError], str]] = {
     1: (UsageError, "The relay does not know this agent. Run `hmbridge init` again and rebuild."),
     2: (LabFault, "Xiaoyi took the agent over, and we never drive it beside Xiaoyi. Leave Xiaoyi alone during a run."),
-    3: (NotRunning, 'This phone keeps the extension only while Xiaoyi is connected. Use mode "hosted", or `watch`.'),
+    3: (NotRunning, ONLY_WITH_XIAOYI),
     4: (HarnessLimit, "The app's HmbridgeSetup.ets threw. Mend it and rebuild."),
     5: (UsageError, "A phone carries about 200,000 bytes in one request. Send less."),
     201: (HarnessLimit, "The relay app lacks ohos.permission.CONNECT_AGENT. Allow it in the signing profile's ACL."),

@@ -1,0 +1,70 @@
+"""Every phone that the hdc server knows: its condition, who holds it, and what keeps it from use."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+
+import msgspec
+
+from hdc_wrappers import Description, Device, Hdc, HdcError, HdcTimeout, Target
+from hmbridge.config import Config
+from hmbridge.lab.bench import AGENT_API_LEVEL
+from hmbridge.lab.guards import read_guards
+from hmbridge.lab.leases import Lease
+from hmbridge.lab.phones import hdc_for
+
+ANSWER_S = 3.0
+_FROZEN = "the phone is listed, but runs no command. Plug it in again, or restart it."
+
+
+class Listed(msgspec.Struct, kw_only=True):
+    """None means that the phone did not report it."""
+
+    serial: str
+    state: str  # hdc's word, or "Unresponsive"
+    usable: bool
+    held_by: str | None
+    hint: str  # why it is not usable, or why a run would wait before measuring on it
+    model: str | None = None
+    os_build: str | None = None
+    api_level: int | None = None
+    battery_percent: int | None = None
+    temperature_c: float | None = None
+    power_saving: bool | None = None
+    locked: bool | None = None
+
+
+def list_phones(config: Config) -> list[Listed]:
+    """All are asked at once, so that a frozen one costs one short wait."""
+    hdc = hdc_for(config)
+    targets = hdc.targets()
+    if not targets:
+        return []
+    with ThreadPoolExecutor(len(targets)) as pool:
+        return list(pool.map(partial(_inspect, hdc, config), targets))
+
+
+def too_old(description: Description) -> str:
+    """Why this phone can run no agent. Empty if it can, or does not say."""
+    if description.api_level is None or description.api_level >= AGENT_API_LEVEL:
+        return ""
+    return f"it has API {description.api_level}, and agents need {AGENT_API_LEVEL}. Update its system."
+
+
+def _inspect(hdc: Hdc, config: Config, target: Target) -> Listed:
+    phone = Device(hdc, target.serial)
+    listed = partial(Listed, serial=target.serial, held_by=Lease(phone, config).holder())
+    if not target.usable:
+        return listed(state=target.state, usable=False, hint=target.hint)
+    try:
+        phone.shell("true", ANSWER_S)
+        description = phone.describe()
+    except HdcError as error:
+        hint = _FROZEN if isinstance(error, HdcTimeout) else str(error).removeprefix(f"{target.serial}: ")
+        return listed(state="Unresponsive", usable=False, hint=hint)
+    guards = read_guards(description, config.lab)
+    unfit = " ".join(
+        f"{problem}." for guard, problem in guards.items() if problem and guard not in config.lab.waive_guards
+    )
+    old = too_old(description)
+    return listed(state=target.state, usable=not old, hint=old or unfit, **asdict(description))

@@ -1,0 +1,3 @@
+from hmbridge_cli.main import main
+
+main(prog_name="hmbridge")
