@@ -1,0 +1,121 @@
+import getpass
+import re
+
+import pytest
+
+from hmbridge.relay.link import Link
+from tests.hmbridge_cli.console import hmbridge
+from tests.rig import FAULTY_BUNDLE, Rig
+
+
+@pytest.fixture
+def rig(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Rig(tmp_path, serial_prefix="FMR0223C") as rig:
+        rig.phones[0].model = "ALN-AL00"
+        yield rig
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """Every request that goes to an agent."""
+    requests, send = [], Link.send
+
+    def spy(link, op, agent="", payload=""):
+        requests.extend([payload] * (op == "send"))
+        send(link, op, agent, payload)
+
+    monkeypatch.setattr(Link, "send", spy)
+    return requests
+
+
+def outcomes(result):
+    rows = re.findall(r"^(ok|FAILED|no|unclear|not tried) +(\S+(?: \S+)*)", result.stdout, re.MULTILINE)
+    return {name: outcome for outcome, name in rows}
+
+
+def test_a_sound_phone_gets_one_first_message_and_is_left_as_it_was(rig, sent):
+    rig.configure(scenario=[{"name": "a", "say": ["ask", "confirm"]}, {"name": "b", "say": ["other"]}])
+    result = hmbridge("doctor")
+    untried = {name for name, outcome in outcomes(result).items() if outcome != "ok"}
+
+    assert result.exit_code == 0
+    assert untried == {"screen off", "frame limit", "system relay", "real Xiaoyi"}
+    assert re.findall(r'"text":"(\w+)"', "".join(sent)) == ["ask"]
+    assert "proves nothing" not in result.stdout
+    assert rig.left_behind() == []
+
+
+def test_with_no_scenario_nothing_is_asked_for_and_a_refused_launch_fails_nothing(rig, sent):
+    rig.phones[0].refuse_extension_start = True
+    result = hmbridge("doctor", "--screen-off", 1)
+    assert result.exit_code == 0
+    assert set(re.findall(r'"method":"(\w+)"', "".join(sent))) == {"CancelTask"}
+    assert [outcomes(result)[name] for name in ("request", "aa start", "screen off")] == ["ok", "no", "ok"]
+    assert rig.left_behind() == []
+
+
+@pytest.mark.parametrize(
+    ("harm", "step", "advice", "status"),
+    [
+        (lambda rig: rig.lab.kill_server(), "hdc", "hdc", 3),
+        (lambda rig: setattr(rig.phones[0], "trusts_host", False), "trust", "tap Trust", 3),
+        (lambda rig: setattr(rig.phones[0], "api_level", 20), "API level", "Update its system", 3),
+        (lambda rig: setattr(rig.phones[0], "locked", True), "lock screen", "Unlock it", 3),
+        (lambda rig: rig.packages[-1].unlink(), "packages", "hmbridge init", 2),
+        (lambda rig: rig.configure(scenario=[{"name": "a", "say": ["missing-kit"]}]), "request", "Try mode", 3),
+    ],
+)
+def test_it_stops_at_the_first_step_that_fails(rig, harm, step, advice, status):
+    harm(rig)
+    result = hmbridge("doctor")
+    steps = list(outcomes(result).items())[:10]
+    place = steps.index((step, "FAILED"))
+
+    assert result.exit_code == status
+    assert advice in result.stdout.partition("FAILED")[2]
+    assert [outcome for _, outcome in steps] == ["ok"] * place + ["FAILED"] + ["not tried"] * (9 - place)
+
+
+@pytest.mark.parametrize(
+    ("harm", "kept"),
+    [
+        (lambda rig: rig.configure(scenario=[{"name": "a", "say": ["crash 13800138000"]}]), "broke a rule: crash"),
+        (lambda rig: rig.packages[0].write_text("13800138000"), "PackageError in hdc_wrappers.packages"),
+        (lambda rig: rig.phones[0].unplug(), "DeviceUnavailable in hdc_wrappers.client"),
+    ],
+)
+def test_the_report_names_nobody(rig, harm, kept):
+    harm(rig)
+    result = hmbridge("doctor", "--report", "report.md")
+    report = (rig.folder / "report.md").read_text("utf-8")
+    private = ["FMR0223C", "13800138000", rig.folder.name, getpass.getuser(), FAULTY_BUNDLE, "faulty-agent", "planted"]
+
+    assert kept in report
+    assert any(word in result.stdout for word in private)
+    assert [word for word in private if word in report] == []
+    assert not re.search(r"[0-9a-f]{32}|\w[/\\]\w", report)
+
+
+def test_a_report_overwrites_nothing(rig):
+    assert hmbridge("doctor", "--report", "hmbridge.toml").exit_code == 2
+
+
+def test_outside_a_project_it_goes_as_far_as_the_phone(rig, tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("elsewhere")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("OHOS_HDC_SERVER_PORT", str(rig.lab.port))
+    monkeypatch.setenv("PROGRAMDATA", str(folder))
+    result = hmbridge("doctor")
+    assert result.exit_code == 0
+    assert list(outcomes(result).values()) == ["ok"] * 4 + ["not tried"] * 6
+    assert "Run this in a DevEco project" in result.stdout
+
+
+def test_the_virtual_phone_proves_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = hmbridge("doctor", "--virtual", "--mode", "system", "--report", "报告.md")
+    assert result.exit_code == 0
+    assert [outcomes(result)[name] for name in ("request", "frame limit", "system relay")] == ["ok"] * 3
+    assert "proves nothing about hardware" in result.stdout
+    assert "proves nothing about hardware" in (tmp_path / "报告.md").read_text("utf-8")
