@@ -1,0 +1,1 @@
+"""Sending a recording's requests to another build, and telling what changed."""
