@@ -1,8 +1,8 @@
 """What a streamed turn costs through the whole bridge, against a bare `websockets` client.
 
-Both talk to the same agent through the same relay and forward, on a virtual phone that runs in another process. The bare
-client sends a ready-made request and reads until COMPLETED, parsing nothing. The bridge builds the request, applies
-every rule, reassembles the answer and writes the recording. They take turns in blocks; each figure is a ratio of medians.
+Both talk to the same agent through the same relay, on a virtual phone that runs in another process. The bare client
+sends a ready-made request and reads until COMPLETED, parsing nothing. The bridge builds the request, applies every
+rule, reassembles the answer and writes the recording. They take turns in blocks; each figure is a ratio of medians.
 """
 
 import json
@@ -14,6 +14,8 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 from statistics import median
+
+from websockets.sync.client import connect
 
 from benchmarks.figures import Figure
 from hmbridge.config_file import load_config
@@ -48,22 +50,27 @@ def lab_in_another_process(folder: Path) -> Iterator[None]:
 
 
 def _bare_turns(bench: Bench, prompt: str, count: int) -> list[float]:
-    """Borrows a link that the bridge has just opened, and uses only its WebSocket."""
-    websocket = bench.relay.dial()._websocket
-    head = json.dumps({"op": "send", "agent": AGENT})
-    requests = iter(
-        [
-            f"{head}\n{DIALECTS['xiaoyi'].request(Op.STREAM, AGENT, parts=[Part.of_text(prompt)])}"
-            for _ in range(count + 1)
-        ]
-    )
+    spec, head = bench.agents[AGENT].spec, {"agent": AGENT}
+    bench.relay.hang_up()
+    launcher = bench.relay._launcher
+    announced = launcher.announcement(5)
+    launcher.spend()
+    requests = [DIALECTS["xiaoyi"].request(Op.STREAM, AGENT, parts=[Part.of_text(prompt)]) for _ in range(count + 1)]
+    messages = [f"{json.dumps(head | {'op': 'send'})}\n{request}" for request in requests]
+    token = {"Authorization": f"Bearer {announced.token}"}
+    with (
+        bench.phone.forward(announced.port) as port,
+        connect(f"ws://127.0.0.1:{port}", additional_headers=token, proxy=None, compression=None) as websocket,
+    ):
+        facts = {name: getattr(spec, name) for name in ("id", "bundle", "module", "ability", "card")}
+        websocket.send(f"{json.dumps(head | {'op': 'declare'})}\n{json.dumps(facts)}")
 
-    def turn() -> None:
-        websocket.send(next(requests))
-        while "TASK_STATE_COMPLETED" not in websocket.recv(10):
-            pass
+        def turn() -> None:
+            websocket.send(messages.pop())
+            while "TASK_STATE_COMPLETED" not in websocket.recv(10):
+                pass
 
-    return _timed(turn, count)
+        return _timed(turn, count)
 
 
 def _bridge_turns(bench: Bench, prompt: str, count: int) -> list[float]:
@@ -82,22 +89,23 @@ def _timed(turn: Callable[[], object], count: int) -> list[float]:
     return times
 
 
+def _compare(bench: Bench, label: str, prompt: str, count: int) -> Figure:
+    bare, ours = [], []
+    for _ in range(BLOCKS):
+        bare += _bare_turns(bench, prompt, count)
+        ours += _bridge_turns(bench, prompt, count)
+    detail = f"{median(ours):.2f} ms against {median(bare):.2f} ms"
+    return Figure(f"Bridge over bare client, {label}", median(ours) / median(bare), "x", at_most=2, detail=detail)
+
+
 def run() -> list[Figure]:
-    figures = []
-    with tempfile.TemporaryDirectory() as name, lab_in_another_process(folder := Path(name)):
-        with open_bench(load_config(folder), Observer()) as bench:
-            bench.prepare(bench.agents[AGENT].spec)
-            bench.begin("benchmark", folder / "recording.jsonl")
-            for label, prompt, count in CASES:
-                bare, ours = [], []
-                for _ in range(BLOCKS):
-                    bare += _bare_turns(bench, prompt, count)
-                    ours += _bridge_turns(bench, prompt, count)
-                detail = f"{median(ours):.2f} ms against {median(bare):.2f} ms"
-                figures.append(
-                    Figure(
-                        f"Bridge over bare client, {label}", median(ours) / median(bare), "x", at_most=2, detail=detail
-                    )
-                )
-            bench.end()
-    return figures
+    with (
+        tempfile.TemporaryDirectory() as name,
+        lab_in_another_process(folder := Path(name)),
+        open_bench(load_config(folder), Observer()) as bench,
+    ):
+        bench.prepare(bench.agents[AGENT].spec)
+        bench.begin("benchmark", folder / "recording.jsonl")
+        figures = [_compare(bench, *case) for case in CASES]
+        bench.end()
+        return figures

@@ -5,8 +5,15 @@ import re
 from datetime import datetime
 from pathlib import Path
 
+from hmbridge.errors import UsageError
+
 RESULTS = "hmbridge-results"
 _LONGEST_NAME = 60  # Windows allows 260 characters for a whole path
+
+
+def check_unused(out: Path | None) -> None:
+    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UsageError(f"{out} is not an empty folder, and results overwrite nothing. Name a new one.")
 
 
 def new_run_folder(root: Path, prefix: str = "") -> Path:

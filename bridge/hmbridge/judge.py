@@ -45,7 +45,7 @@ class Judge:
         for checker in self.checkers.values():
             checker.test = trial.name
 
-    def feed(self, event: Event) -> Exchange | None:
+    def feed(self, event: Event, *, more_at_hand: bool = False) -> Exchange | None:
         trial, checker = self.trial, self.checkers.get(event.agent)
         exchange = checker.feed(event) if checker else None
         test = exchange.test if exchange else trial.name
@@ -53,7 +53,7 @@ class Judge:
             if test in self._recordings:
                 append_event(self._recordings[test], event)
         elif trial.recording:
-            trial.recording.write(event)
+            trial.recording.write(event, more_at_hand=more_at_hand and not (exchange and exchange.ended))
         if exchange and event.kind is Kind.REQUEST and len(trial.exchanges) < KEPT_EXCHANGES:
             trial.exchanges.append(exchange)
         if self.on_event:

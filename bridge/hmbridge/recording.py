@@ -36,17 +36,21 @@ class Header(msgspec.Struct, kw_only=True):
 
 
 class RecordingWriter:
-    """Each event reaches the file at once, so a run that is killed leaves all that it saw."""
+    """Events reach the file as they happen, so a run that is killed leaves what it saw."""
 
     def __init__(self, path: Path, header: Header, *, redact: bool = False) -> None:
         self.path = path
         self._redactor = Redactor() if redact else None
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._file = path.open("wb", buffering=0)
+        self._file = path.open("wb")
         self._file.write(_encode(msgspec.structs.replace(header, redacted=redact or header.redacted)) + b"\n")
+        self._file.flush()
 
-    def write(self, event: Event) -> None:
+    def write(self, event: Event, *, more_at_hand: bool = False) -> None:
+        """Events that arrived together are written together."""
         self._file.write(_line(self._redactor.redact(event) if self._redactor else event))
+        if not more_at_hand:
+            self._file.flush()
 
     def close(self) -> None:
         self._file.close()

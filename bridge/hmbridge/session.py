@@ -243,7 +243,7 @@ class Session:
                 self.secrets.add(event.raw)
 
     def _take_frame(self, event: Event) -> None:
-        exchange = self.judge.feed(event)
+        exchange = self.judge.feed(event, more_at_hand=self._listener is not None and self._listener.link.has_message)
         if exchange is None or (call := self._open.get(exchange)) is None:
             return
         call.heard_ns = event.phone_ns or call.heard_ns

@@ -10,7 +10,7 @@ import click
 
 from hdc_wrappers import HdcError
 from hmbridge.config import Config
-from hmbridge.errors import AgentFault, LabFault, UsageError
+from hmbridge.errors import AgentFault, LabFault
 from hmbridge.folders import new_run_folder
 from hmbridge.lab.observer import Observer
 from hmbridge.protocol import Finding
@@ -54,11 +54,6 @@ def agent_outranks_lab(trial: Trial) -> Iterator[None]:
         if trial.failures:
             raise AgentFault(f"{fault}\nBefore that, the agent had broken a rule: {trial.failures[0].rule}.") from None
         raise
-
-
-def check_out(config: Config) -> None:
-    if config.out and config.out.exists() and (not config.out.is_dir() or any(config.out.iterdir())):
-        raise UsageError(f"{config.out} is not an empty folder, and results overwrite nothing. Name a new one.")
 
 
 def new_recording(config: Config, command: str) -> Path:

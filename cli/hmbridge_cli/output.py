@@ -13,11 +13,15 @@ from hmbridge.exits import exit_status_of
 from hmbridge.protocol.findings import Finding
 from hmbridge.text import printable
 
+INTERRUPTED = 130
+
 
 @contextmanager
 def failures_as_exit_status() -> Iterator[None]:
     try:
         yield
+    except (KeyboardInterrupt, click.Abort):
+        _exit("\nInterrupted.", INTERRUPTED)  # click's status for it, 1, would blame the agent
     except BrokenPipeError:
         raise  # click ends quietly
     except Exception as error:

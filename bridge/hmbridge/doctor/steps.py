@@ -13,8 +13,8 @@ from hmbridge.doctor.assumptions import Assumptions, asks_for_nothing
 from hmbridge.doctor.checks import Check, Diagnosis, Outcome
 from hmbridge.errors import AgentFault, HmbridgeError, LabFault
 from hmbridge.lab.bench import Bench, is_virtual
-from hmbridge.lab.guards import read_guards
-from hmbridge.lab.inventory import ANSWER_S, too_old
+from hmbridge.lab.guards import read_guards, too_old
+from hmbridge.lab.inventory import ANSWER_S
 from hmbridge.lab.observer import Observer
 from hmbridge.lab.phones import UNKNOWN_MODEL, Phones, hdc_for
 from hmbridge.protocol import Exchange

@@ -16,7 +16,7 @@ from hmbridge.commands import run_commands
 from hmbridge.config import Config
 from hmbridge.errors import HarnessLimit, LabFault
 from hmbridge.judge import Judge, profile_of
-from hmbridge.lab.guards import Guards
+from hmbridge.lab.guards import Guards, too_old
 from hmbridge.lab.leases import Lease, Traces
 from hmbridge.lab.observer import Observer
 from hmbridge.lab.phones import UNKNOWN_MODEL, hdc_for
@@ -33,7 +33,6 @@ from hmbridge.trial import Trial
 if TYPE_CHECKING:
     from hdc_wrappers.console import Console
 
-AGENT_API_LEVEL = 24
 _UNTRUSTED_SIGNATURE = (9568257, 9568322, 9568329)
 
 
@@ -98,9 +97,9 @@ class Bench:
 
     def install(self, setup: Callable[[Device], object] | None = None) -> None:
         """Install the packages, unless the same bytes are there, and run the user's set-up."""
-        serial, api_level = self.phone.serial, self.description.api_level
-        if self.target.agents and api_level is not None and api_level < AGENT_API_LEVEL:
-            raise LabFault(f"{serial} has API {api_level}, and agents need {AGENT_API_LEVEL}. Update its system.")
+        serial = self.phone.serial
+        if self.target.agents and (why := too_old(self.description)):
+            raise LabFault(f"{serial}: {why}")
         for bundle, packages in self.target.bundles.items():
             self._observer.say(f"Installing {bundle} on {serial}")
             try:

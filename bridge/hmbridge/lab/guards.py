@@ -9,8 +9,16 @@ from hmbridge.errors import LabFault
 from hmbridge.lab.observer import Observer
 from hmbridge.waiting import poll
 
+AGENT_API_LEVEL = 24
 # Asking costs a round trip and wakes system services, and none of these changes within seconds.
 CHECK_EVERY_S = 5
+
+
+def too_old(description: Description) -> str:
+    """Why this phone can run no agent. Empty if it can, or does not say."""
+    if description.api_level is None or description.api_level >= AGENT_API_LEVEL:
+        return ""
+    return f"it has API {description.api_level}, and agents need {AGENT_API_LEVEL}. Update its system."
 
 
 def read_guards(phone: Description, lab: Lab) -> dict[Guard, str | None]:

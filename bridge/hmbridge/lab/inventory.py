@@ -6,10 +6,9 @@ from functools import partial
 
 import msgspec
 
-from hdc_wrappers import Description, Device, Hdc, HdcError, HdcTimeout, Target
+from hdc_wrappers import Device, Hdc, HdcError, HdcTimeout, Target
 from hmbridge.config import Config
-from hmbridge.lab.bench import AGENT_API_LEVEL
-from hmbridge.lab.guards import read_guards
+from hmbridge.lab.guards import read_guards, too_old
 from hmbridge.lab.leases import Lease
 from hmbridge.lab.phones import hdc_for
 
@@ -42,13 +41,6 @@ def list_phones(config: Config) -> list[Listed]:
         return []
     with ThreadPoolExecutor(len(targets)) as pool:
         return list(pool.map(partial(_inspect, hdc, config), targets))
-
-
-def too_old(description: Description) -> str:
-    """Why this phone can run no agent. Empty if it can, or does not say."""
-    if description.api_level is None or description.api_level >= AGENT_API_LEVEL:
-        return ""
-    return f"it has API {description.api_level}, and agents need {AGENT_API_LEVEL}. Update its system."
 
 
 def _inspect(hdc: Hdc, config: Config, target: Target) -> Listed:

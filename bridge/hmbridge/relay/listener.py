@@ -17,6 +17,7 @@ Condition = Callable[[], object]
 # After these the agent's process is gone or cannot be trusted with another request.
 FATAL = frozenset({Kind.CRASH, Kind.BLOCKED, Kind.OVERFLOW, Kind.LIMIT})
 _SECOND_LOOK_S = 0.05
+_GLANCE_S = 0.1  # a condition can turn true with no event, as when the user presses Ctrl-C in `chat`
 
 
 class Listener:
@@ -61,7 +62,7 @@ class Listener:
                 self._ping()
                 next_ping = now + self._ping_every_s
             self._pong = None
-            self._step(next_ping - now)
+            self._step(min(next_ping - now, _GLANCE_S))
             if self._pong is not None and deadline is not None:
                 was_overdue, overdue = overdue, self._pong.phone_ns >= deadline()
                 if overdue and was_overdue:

@@ -10,13 +10,14 @@ import click
 from hmbridge.config_file import chosen_config
 from hmbridge.connecting import open_bench
 from hmbridge.errors import UsageError
+from hmbridge.folders import check_unused
 from hmbridge.protocol import Exchange
 from hmbridge.replay.changes import Change, changes
 from hmbridge.replay.playing import Player
 from hmbridge.replay.script import Script, read_script
 from hmbridge.text import excerpt
 from hmbridge_cli.choices import choices
-from hmbridge_cli.live import VIRTUAL_NOTICE, Progress, agent_outranks_lab, check_out, new_recording
+from hmbridge_cli.live import VIRTUAL_NOTICE, Progress, agent_outranks_lab, new_recording
 from hmbridge_cli.output import finish_with_findings, say
 from hmbridge_virtual.staging import staged
 
@@ -35,7 +36,7 @@ def command(recording: Path, yes: bool, **chosen: Any) -> None:
     """
     script = read_script(recording, chosen_config(chosen).waivers)
     config = chosen_config(chosen | {"dialect": script.header.dialect or None})
-    check_out(config)
+    check_unused(config.out)
     _ask(script, yes)
     with staged(config) as config, open_bench(config, Progress()) as bench:
         player = Player(script, bench)

@@ -12,13 +12,14 @@ from hmbridge.config import DAY_S
 from hmbridge.config_file import chosen_config
 from hmbridge.connecting import open_bench
 from hmbridge.errors import AgentFault, LabFault
+from hmbridge.folders import check_unused
 from hmbridge.lab.bench import Bench
 from hmbridge.recording import RecordingWriter
 from hmbridge.target import agents_under_test
 from hmbridge.trial import Trial
 from hmbridge.watching import Watcher
 from hmbridge_cli.choices import choices
-from hmbridge_cli.live import VIRTUAL_NOTICE, Progress, agent_outranks_lab, check_out, ctrl_c_as_request, new_recording
+from hmbridge_cli.live import VIRTUAL_NOTICE, Progress, agent_outranks_lab, ctrl_c_as_request, new_recording
 from hmbridge_cli.output import say
 from hmbridge_cli.stand_in import play_xiaoyi
 from hmbridge_cli.transcript import Transcript
@@ -37,7 +38,7 @@ def command(seconds: int | None, redact: bool, raw: bool, **chosen: Any) -> None
     It needs a build for extension mode. It never starts, drives or stops the agent.
     """
     config = chosen_config(chosen | {"mode": "extension", "dialect": "xiaoyi"})
-    check_out(config)
+    check_unused(config.out)
     virtual: list[VirtualPhone] = []
     with staged(config, virtual.append) as config, open_bench(config, Progress(), install=False) as bench:
         transcript = Transcript(bench.judge)
