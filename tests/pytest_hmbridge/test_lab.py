@@ -167,9 +167,10 @@ def test_a_killed_run_keeps_its_results_and_the_next_clears_only_its_traces(rig)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process there")
-def test_ctrl_c_puts_the_phone_back_and_reports_what_was_done(rig):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_puts_the_phone_back_and_reports_what_was_done(rig, stop):
     process, out = _start_endless_run(rig)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(stop)
     outcome = Outcome(process.wait(60), "", out)
     assert (outcome.status, outcome.outcomes) == (3, {"test_done": "passed"})
     assert rig.left_behind() == []

@@ -6,7 +6,7 @@ from typing import Literal
 Mode = Literal["hosted", "extension", "system"]
 
 LINK_VERSION = 1
-# Starts the relay's announcement. As a string constant it survives compilation, so it also betrays a relay in a package.
+# Starts the relay's announcement. As a string constant it survives compilation, so it also betrays a packaged relay.
 MARKER = "HMBRIDGE_RELAY"
 LOG_TAG = "hmbridge"
 RUNNER = "HmbridgeRunner"
