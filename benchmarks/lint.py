@@ -7,14 +7,12 @@ page cache. The large packages are releases, so all their code is searched for t
 import json
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 import zipfile
 from pathlib import Path
 
 from benchmarks.figures import Figure
+from benchmarks.stopwatch import hmbridge
 from hdc_wrappers.packages import PROFILE_FOLDER
 from hmbridge.app.project import MODULE_MANIFEST, read_json5
 from hmbridge_virtual import SAMPLE_APP
@@ -28,27 +26,18 @@ def run() -> list[Figure]:
         hap = _large_hap(folder / "large.hap")
         inputs = {
             "the sample project": (SAMPLE_APP, 0),
-            "a project with 100 agents": (_many_agents(folder / "many"), 0),
+            "a project with 100 agents": (many_agents(folder / "many"), 0),
             "a 500 MB .hap": (hap, 0),
             "a 500 MB .app": (_app_around(hap), 0),
             "refusing a zip that unpacks to 500 MB of zeros": (_bomb(folder / "bomb.app"), 2),
         }
-        return [Figure(f"lint: {what}", _seconds(path, status), "s") for what, (path, status) in inputs.items()]
+        return [
+            Figure(f"lint: {what}", hmbridge("lint", path, best_of=3, status=status), "s")
+            for what, (path, status) in inputs.items()
+        ]
 
 
-def _seconds(path: Path, status: int) -> float:
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        command = [sys.executable, "-c", "from hmbridge_cli.main import main; main()", "lint", str(path)]
-        result = subprocess.run(command, capture_output=True, check=False, timeout=120)
-        times.append(time.perf_counter() - started)
-        if result.returncode != status:
-            raise RuntimeError(f"lint {path} exited with {result.returncode}: {result.stdout + result.stderr!r}")
-    return min(times)
-
-
-def _many_agents(root: Path) -> Path:
+def many_agents(root: Path) -> Path:
     shutil.copytree(SAMPLE_APP, root)
     profiles = root / "entry/src/main" / PROFILE_FOLDER
     cards = (profiles / "ride_agent.json").read_text(encoding="utf-8")

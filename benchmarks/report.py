@@ -6,27 +6,18 @@ A sample is one timing of one turn: the large run has
 The year has 365 builds of 12 series with 100 samples each. All timings in them are invented.
 """
 
-import subprocess
-import sys
 import tempfile
-import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks import made_up_runs
 from benchmarks.figures import Figure
+from benchmarks.stopwatch import hmbridge
 from hmbridge_reports.folding import fold_entries
 from hmbridge_reports.results import save
 
 _PHONES = list("ABCDEFGH")
 _SCENARIOS = ["book", "quote", "status", "cancel", "refund"]
-_COMMAND = [sys.executable, "-c", "from hmbridge_cli.main import main; main()"]
-
-
-def _seconds(*arguments: object) -> float:
-    start = time.perf_counter()
-    subprocess.run([*_COMMAND, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL, timeout=300)
-    return time.perf_counter() - start
 
 
 def _megabytes(*files: Path) -> float:
@@ -57,7 +48,7 @@ def run() -> list[Figure]:
         journal = made_up_runs.entries(made_up_runs.run_info(), 625, devices=_PHONES, scenarios=_SCENARIOS)
         unfolded = made_up_runs.write_journal(root / "journal-only", journal)
         nights = _year(root / "year")
-        small_s, large_s, huge_s = (min(_seconds("report", run) for _ in range(3)) for run in (nights[0], large, huge))
+        small_s, large_s, huge_s = (hmbridge("report", run, best_of=3) for run in (nights[0], large, huge))
         large_mb, huge_mb = _megabytes(*large.iterdir()), _megabytes(*huge.iterdir())
         page = f"of which report.html {_megabytes(large / 'report.html'):.2f} MB"
         return [
@@ -65,13 +56,13 @@ def run() -> list[Figure]:
             Figure("Report of 100,000 samples", large_s, "s", at_most=3),
             Figure(
                 "The same from the journal of its 25,000 turns",
-                min(_seconds("report", unfolded, "--out", root / "folded") for _ in range(3)),
+                hmbridge("report", unfolded, "--out", root / "folded", best_of=3),
                 "s",
                 at_most=3,
             ),
             Figure("Its files, results.json and CSV included", large_mb, "MB", at_most=10, detail=page),
             Figure("Ten times the samples: time", huge_s / large_s, "x", at_most=10, detail=f"{huge_s:.2f} s"),
             Figure("Ten times the samples: size", huge_mb / large_mb, "x", at_most=10, detail=f"{huge_mb:.1f} MB"),
-            Figure("Trend of 365 nightly runs", _seconds("report", root / "year", "--out", root / "trend"), "s"),
-            Figure("Comparison with 364 baseline runs", _seconds("compare", root / "year", nights[-1]), "s"),
+            Figure("Trend of 365 nightly runs", hmbridge("report", root / "year", "--out", root / "trend"), "s"),
+            Figure("Comparison with 364 baseline runs", hmbridge("compare", root / "year", nights[-1]), "s"),
         ]

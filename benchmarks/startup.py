@@ -4,17 +4,16 @@ The fixtures' cost is the growth of a run from 20 tests to 520, each of one shor
 with no fixture, with `settle_ms = 0`. It includes the recording, the journal and Allure.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
 from benchmarks.figures import Figure
+from benchmarks.stopwatch import seconds
 from benchmarks.turn import lab_in_another_process
-from tests.rig import command, environment
+from tests.rig import command
 
 HMBRIDGE = str(Path(sys.executable).with_name("hmbridge"))
 FEW, MANY = 20, 520
@@ -25,12 +24,6 @@ import os, pytest
 def test_it({fixture}n):
     {body}
 """
-
-
-def seconds(arguments: Sequence[str], cwd: Path, **env: str) -> float:
-    started = time.perf_counter()
-    subprocess.run(arguments, cwd=cwd, env=environment(env), stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - started
 
 
 def _ratio(name: str, ours: Sequence[str], theirs: Sequence[str], cwd: Path, *, rounds: int, at_most: float) -> Figure:

@@ -9,13 +9,12 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from hmbridge.text import excerpt, printable
-from hmbridge_reports.answers import comparison_answer
 from hmbridge_reports.journal import TestResult
 from hmbridge_reports.model import Series
 from hmbridge_reports.percentiles import percentile_of
 from hmbridge_reports.provenance import properties
 from hmbridge_reports.report import Published
-from hmbridge_reports.words import Words
+from hmbridge_reports.run_faults import run_faults
 
 _TAGS = {"failed": "failure", "lab-fault": "error", "not-exercised": "skipped"}
 _MAX_MESSAGE = 50_000
@@ -23,7 +22,7 @@ _MAX_MESSAGE = 50_000
 
 def write_junit(report: Published, path: Path) -> None:
     results = report.results
-    cases = [*results.tests, *_other_faults(report)]
+    cases = [*results.tests, *run_faults(report)]
     if report.exit_status and not any(case.outcome in ("failed", "lab-fault") for case in cases):
         cases.append(TestResult("hmbridge::verdict", results.verdict, message=f"The verdict is {results.verdict}."))
     outcomes, repeats = Counter(case.outcome for case in cases), Counter(case.id for case in cases)
@@ -49,40 +48,6 @@ def write_junit(report: Published, path: Path) -> None:
         _add_case(suite, case, measured.get((case.id, case.device), ()), name_phone=repeats[case.id] > 1)
     indent(root)
     ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
-
-
-def _other_faults(report: Published) -> Iterator[TestResult]:
-    """What fails the run and is no test's own result."""
-    results = report.results
-    for finding in report.unreported_findings:
-        if finding.fails:
-            yield TestResult(
-                f"hmbridge.findings::{finding.rule} {finding.test}".strip(),
-                "failed",
-                finding.device,
-                message=str(finding),
-            )
-    failed = {(test.id, test.device) for test in results.tests if test.outcome == "failed"}
-    for one in report.judgements:
-        name, series = f"hmbridge.budgets::{Words().budget(one.budget)}", one.series
-        if series and one.broken and not any((test, series.device) in failed for test in series.tests):
-            turn = Words().turn(series.agent, series.scenario, series.turn)
-            yield TestResult(f"{name} [{turn}]", "failed", series.device, message=str(one))
-        elif one.status == "not-measured":
-            due = results.budgets_due and not one.budget.default and results.verdict == "failed"
-            yield TestResult(name, "failed" if due else "not-exercised", message=str(one))
-    lab_faults = [note.text for note in results.notes if note.lab_fault] + [Words()("incomplete")] * (
-        not results.complete
-    )
-    if lab_faults:
-        yield TestResult("hmbridge::lab", "lab-fault", message="\n".join(lab_faults))
-    if report.comparison and report.slower:
-        answer = comparison_answer(report.comparison, Words())
-        yield TestResult(
-            "hmbridge::baseline", "failed", message="\n".join([f"{answer.question} {answer.text}", *answer.details])
-        )
-    elif report.refusal:
-        yield TestResult("hmbridge::baseline", "lab-fault", message=report.refusal)
 
 
 def _add_case(suite: Element, test: TestResult, measured: Sequence[Series], *, name_phone: bool) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from hmbridge.errors import UsageError
 from hmbridge_reports import page
-from hmbridge_reports.allure import write_allure_files
+from hmbridge_reports.allure import write_allure_faults, write_allure_files
 from hmbridge_reports.comparison import compare
 from hmbridge_reports.journal import TestResult, journal_files
 from hmbridge_reports.junit import write_junit
@@ -29,11 +29,12 @@ def publish(run_dir: Path, *, baseline: Sequence[Path] = (), language: str = "en
     """End a run. A baseline that cannot be used costs the comparison, not the night's report."""
     results = fold(run_dir)
     save(results, run_dir)
-    write_allure_files(results.provenance, run_dir)
     try:
         report = _compared(results, load_runs(baseline, without=[run_dir]), [], language)
     except UsageError as error:
         report = Published(results, refusal=str(error), language=language)
+    write_allure_files(results.provenance, run_dir)
+    write_allure_faults(report, run_dir)
     _write(report, run_dir)
     return report
 

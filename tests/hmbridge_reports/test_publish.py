@@ -78,6 +78,7 @@ def test_the_csv_holds_every_sample_and_the_failures(tmp_path):
         ("AssertionError: assert 1 < 0", "Agent faults"),
         ("hmbridge.errors.LabFault: unplugged\nAssertionError", "Lab faults (not the agent's)"),
         ("lab fault: too hot", "Lab faults (not the agent's)"),
+        ("hmbridge.lab.recovery.PhoneBroken: it stayed broken", "Lab faults (not the agent's)"),
         ("hmbridge.errors.HarnessLimit: no such kit", "Limits of this mode or phone"),
     ],
 )

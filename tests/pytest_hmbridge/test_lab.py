@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -174,3 +175,25 @@ def test_ctrl_c_puts_the_phone_back_and_reports_what_was_done(rig, stop):
     outcome = Outcome(process.wait(60), "", out)
     assert (outcome.status, outcome.outcomes) == (3, {"test_done": "passed"})
     assert rig.left_behind() == []
+
+
+def test_runs_against_separate_servers_merge_into_what_one_run_over_their_phones_gives(tmp_path):
+    def tested(name, phones):
+        settings = {"scenario": [{"name": "a", "say": ["hello"]}]}
+        with Rig(tmp_path / name, phones=len(phones), settings=settings) as rig:
+            for phone, serial in zip(rig.phones, phones, strict=True):
+                phone.serial, phone.model = serial, f"Virtual {serial}"
+            return rig.hmbridge_test("--each-model", "--samples", "4", "--", "-k", "warm_turns or in_order")
+
+    def shape(outcome):
+        results = outcome.results
+        series = [s | {"samples_ms": len(s["samples_ms"])} for s in results["series"]]
+        tests = sorted((test["id"], test["device"], test["outcome"]) for test in results["tests"])
+        return results["verdict"], series, tests, results["budgets"], results["provenance"]["apps"]
+
+    with ThreadPoolExecutor() as pool:
+        first, second, together = pool.map(tested, ("first", "second", "together"), ("A", "B", "AB"))
+    merged = tmp_path / "merged"
+    merge = Outcome(*run("hmbridge", "report", first.folder, second.folder, "--out", merged, cwd=tmp_path), merged)
+    assert len(together.results["tests"]) == 4
+    assert shape(merge) == shape(together)

@@ -154,6 +154,12 @@ def test_allure_has_a_step_for_each_turn_and_the_evidence(mixed):
     assert {"timeline", "recording"} <= {attachment["name"] for attachment in late["attachments"]}
 
 
+def test_allure_is_red_for_a_frame_that_came_after_its_test(mixed):
+    stored = [json.loads(path.read_text("utf-8")) for path in mixed[1].folder.glob("allure-results/*-result.json")]
+    red = [result["name"] for result in stored if result["status"] == "failed"]
+    assert "artifact-after-end test_it.py::test_very_late_frame" in red
+
+
 def test_both_junit_files_name_the_phone(mixed):
     rig, outcome = mixed
     for path in (outcome.folder / "junit.xml", rig.folder / "own.xml"):
