@@ -7,7 +7,7 @@ import zipfile
 from hdc_wrappers.packages import Module
 
 BUNDLE = "org.example.parcel"
-ABSENT = object()
+ABSENT = ...
 
 
 def changed(base, changes):
