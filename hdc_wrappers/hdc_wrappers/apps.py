@@ -28,6 +28,7 @@ _FIXES = {
 }
 _CODED = re.compile(r"Error Code:(\d{1,10})\s+Error Message:(.*)")
 _TEST_REFUSED = ("Error Code:", "error: ", "fail: ", "usage: aa test")
+_NO_SUCH_MODULE = "TestFinished-ResultMsg: The specified module name is not found."
 BUNDLE_NAME = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
 _PROCESS = re.compile(r"^ *(\d{1,10}) +(\S+) +(\S+)", re.MULTILINE)
 
@@ -89,7 +90,9 @@ class AppTestStream(Stream):
         first, self._first_line = not self._first_line, self._first_line or line or ""
         if line is None and (first or self.status):
             raise app_error(self._serial, self._action, self._first_line)
-        # Only the first line can be aa's refusal: later ones are the runner's, whatever they look like.
+        if line == _NO_SUCH_MODULE:  # this one refusal is worded as a test's result
+            raise app_error(self._serial, self._action, line.partition(": ")[2])
+        # Only the first line can be any other: later ones are the runner's, whatever they look like.
         if line and first and line.startswith(_TEST_REFUSED):
             raise app_error(self._serial, self._action, "\n".join([line, *self._rest()]))
         return line

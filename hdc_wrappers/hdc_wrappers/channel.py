@@ -11,6 +11,7 @@ MAX_COMMAND_BYTES = 60_000  # older servers silently drop a command of more than
 MAX_FRAME_BYTES = 16 << 20  # hdc's own are at most 511 KiB
 MAX_REPLY_BYTES = 16 << 20
 _LONGEST_WAIT = 2_000_000  # seconds; a socket time-out is 32 bits of milliseconds
+_CTRL_C_S = 0.25  # on Windows, Ctrl-C takes effect only when a wait on a socket ends
 _MAGIC = b"OHOS HDC"
 _BANNER_BYTES = 12
 _SERIAL_BYTES = 32
@@ -55,9 +56,11 @@ class Channel:
         """The next frame, or None once the connection has ended. A time-out loses nothing."""
         while (frame := self._take_frame()) is None:
             try:
-                self._connection.settimeout(deadline.remaining)
+                self._connection.settimeout(min(deadline.remaining, _CTRL_C_S))
                 data = self._connection.recv(1 << 18)
             except (TimeoutError, BlockingIOError):
+                if deadline.remaining:
+                    continue
                 raise self.timeout(deadline) from None
             except OSError:
                 return None  # hdc ends a reply with a reset as readily as with a close

@@ -18,7 +18,8 @@ QUERIES = (
     "param get const.ohos.apiversion",
     "hidumper -s BatteryService -a -i",
     "hidumper -s ScreenlockService -a -all",
-    "power-shell setmode 0",  # no tool reads the mode, but this one names it when it refuses one that does not exist
+    # No tool reads the mode. The service refuses any below 600 before it acts, and the tool then names the present one.
+    "power-shell setmode 0",
 )
 _SAVING_MODES = (601, 603, 650)  # ordinary, extreme and custom power saving; 600 is normal and 602 is performance
 

@@ -102,8 +102,9 @@ def _install_app(device: Device, bundle: str, packages: list[Package], reinstall
             transfer.push(device, package.path, copy, deadline.remaining)
         if reinstall:
             _remove_if_there(device, bundle, deadline)
-        # `true` and `&&`: if the receipt cannot be written, the one that is there tells of an earlier install.
-        record = f"{{ echo {digest}; bm install {flag} {files}; {state}; true; }} > {receipt}"
+        # Through `cat`: SELinux lets bm write to a pipe, but would discard what it wrote to this file.
+        # `&&`: if the receipt cannot be written, the one that is there tells of an earlier install.
+        record = f"{{ echo {digest}; bm install {flag} {files}; {state}; }} | cat > {receipt}"
         script = f"{record} && cat {receipt}; rm -f {files}"
         said = device.shell(script, deadline.remaining).text.replace(digest, "").partition(SEPARATOR)[0]
     except BaseException:

@@ -40,11 +40,12 @@ def keep_awake(device: Device) -> Iterator[None]:
 
 
 def restore_timeout(device: Device) -> None:
-    _expect(device, "power-shell timeout -r", "Restore screen off time")
+    # It says that it failed when there is nothing to put back, as after a reboot.
+    _expect(device, "power-shell timeout -r", "Restore screen off time", may_fail=True)
 
 
-def _expect(device: Device, command: str, success: str) -> None:
+def _expect(device: Device, command: str, success: str, *, may_fail: bool = False) -> None:
     said = device.shell(command).text
     # power-shell reports a failure by adding a word to its message of success.
-    if not any(success in line and "failed" not in line for line in said.splitlines()):
+    if not any(success in line and (may_fail or "failed" not in line) for line in said.splitlines()):
         raise CommandFailed(f"{device.serial}: `{command}` failed: {said.strip()[:500] or 'no output'}")

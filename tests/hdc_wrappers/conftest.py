@@ -18,6 +18,7 @@ STAND_INS = {
     "snapshot_display": r"printf '\377\330\377' > $2; echo 'success: snapshot display 0'",
     "bm": """
         echo "$*" >> /data/bm.log
+        [ -f /dev/stdout ] && exec >/dev/null  # SELinux lets it write to no file
         case $1 in
         install) if [ -e /data/refusal ]; then cat /data/refusal
             else echo '"updateTime": '$$ > /data/app; echo install bundle successfully.; fi;;

@@ -83,3 +83,10 @@ def test_a_silent_runner_times_out(server):
     server.on("aa test", lambda call: (call.output(status=None), call.hang()))
     with server.phone.test(BUNDLE, "entry_test", "R") as stream, pytest.raises(HdcTimeout):
         stream.readline(0.05)
+
+
+def test_a_missing_test_module_is_a_refusal_though_worded_as_a_result(server):
+    result = "TestFinished-ResultCode: -1\nTestFinished-ResultMsg: The specified module name is not found.\n"
+    server.on_shell("aa test", f"{result}error: failed to start user test.\n")
+    with server.phone.test(BUNDLE, "entry_test", "R") as stream, pytest.raises(AppError, match="module name is not"):
+        list(stream)

@@ -38,3 +38,19 @@ def test_a_failed_screenshot_writes_nothing(server, tmp_path):
     with pytest.raises(CommandFailed, match="pixelmap"):
         server.phone.screenshot(tmp_path / "a.jpeg")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_power_shell_writes_to_the_daemons_own_pipe_as_selinux_demands(server):
+    server.on_shell("param|uname", "")
+    with server.phone.keep_awake():
+        server.phone.describe()
+        server.phone.shell("uname")
+    assert ["|" in call.command for call in server.calls] == [False, False, False, True, False]
+
+
+def test_a_time_out_that_a_reboot_has_put_back_is_no_error(server):
+    server.on_shell("timeout -r", "Restore screen off time failed\n")
+    server.phone.restore_screen_timeout()
+    server.on_shell("timeout -r", "sh: power-shell: inaccessible or not found\n")
+    with pytest.raises(CommandFailed):
+        server.phone.restore_screen_timeout()
