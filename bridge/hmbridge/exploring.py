@@ -1,7 +1,8 @@
 """A search for state-machine bugs: random things that a user could do, shrunk to the fewest that break a rule."""
 
+import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import hypothesis
@@ -15,7 +16,7 @@ from hmbridge.user import Step, User
 
 STEPS = 10
 _SETTINGS = hypothesis.settings(
-    max_examples=1000,
+    max_examples=25,
     stateful_step_count=STEPS,
     # Hypothesis's own shrinker took hundreds of runs, each of real prompts. `_shrink` takes a few dozen at most.
     phases=[hypothesis.Phase.generate],
@@ -38,46 +39,45 @@ class Exploration:
         return "\n    ".join(lines)
 
 
-class _Stop(BaseException):
-    """Not an Exception, so that Hypothesis lets it through and does not run the sequence again."""
-
-
 def explore(agent: Agent, scenarios: Sequence[Scenario], seconds: float, seed: int) -> Exploration:
     """Search for `seconds`. Shrinking a failure may take as long again."""
     found, deadline = Exploration(), time.monotonic() + seconds
+    errors: list[Exception] = []
+    repertoire = strategies.permutations(User(agent, scenarios).repertoire)
+
+    def searching() -> bool:
+        return not (errors or found.failure) and time.monotonic() < deadline
 
     class Machine(RuleBasedStateMachine):
-        def __init__(self) -> None:
-            if found.failure or time.monotonic() > deadline:
-                raise _Stop
-            super().__init__()
-            found.sequences += 1
-            self.user = User(agent, scenarios)
+        """Shows Hypothesis nothing that depends on the agent or the clock, since it would call that flaky."""
 
-        @rule(data=strategies.data())
-        def act(self, data: strategies.DataObject) -> None:
-            # Drawn from all steps, so that what Hypothesis sees does not depend on how the agent answered.
-            order = data.draw(strategies.permutations(self.user.repertoire))
-            self.attempt(next(filter(self.user.may, order)))
+        user: User | None = None
+
+        @rule(preferences=repertoire)
+        def act(self, preferences: Sequence[Step]) -> None:
+            if searching():
+                self.attempt(lambda user: user.take(next(filter(user.may, preferences))))
 
         def teardown(self) -> None:
-            self.attempt(None)
+            if self.user and not (errors or found.failure):
+                self.attempt(User.leave)
 
-        def attempt(self, step: Step | None) -> None:
+        def attempt(self, deed: Callable[[User], None]) -> None:
             try:
-                self.user.take(step) if step else self.user.leave()
+                if self.user is None:
+                    found.sequences += 1
+                    self.user = User(agent, scenarios)
+                deed(self.user)
             except AgentFault as fault:
-                if not found.failure:
-                    found.steps, found.failure = list(self.user.steps), str(fault)
-                raise _Stop from None
+                found.steps, found.failure = self.user.steps if self.user else (), str(fault)
             except Exception as other:
-                raise _Stop from other
+                errors.append(other)
 
-    try:
-        run_state_machine_as_test(hypothesis.seed(seed)(Machine), settings=_SETTINGS)
-    except _Stop as stop:
-        if stop.__cause__:
-            raise stop.__cause__ from None
+    seeds = itertools.count(seed)
+    while searching():
+        run_state_machine_as_test(hypothesis.seed(next(seeds))(Machine), settings=_SETTINGS)
+    if errors:
+        raise errors[0]
     if found.failure:
         _shrink(found, agent, scenarios, time.monotonic() + seconds)
     return found
