@@ -46,6 +46,6 @@ def test_a_crash_disconnects_all_agents_of_that_app(make_phone, word):
     host.send("send", word)
     gone = [host.next("disconnected") for _ in range(2)]
     assert {(event.agent, event.raw) for event in gone} == {("a", "agent"), ("b", "agent")}
-    bundle, report = phone.crashes.get_nowait()
+    bundle, report = phone.crashes.get(timeout=10)
     assert (bundle, report.splitlines()[0]) == (BUNDLE, "Error: planted")
     assert host.ask("again") == "again"
