@@ -24,11 +24,12 @@ def summary(published: Published, *, after_pytest: bool = True) -> str:
     if published.comparison:
         tables.append(comparison_table(published.comparison, words))
     verdict = headline(published)
-    closing = [
-        *(line for answer in answers(published) for line in _answer(answer)),
-        "",
-        f"{verdict.text.upper()}  {', '.join(verdict.details)}".rstrip(),
+    about_speed = [
+        *(_table(table.first(_MAX_LINES), words) for table in tables),
+        [line for answer in answers(published) for line in _answer(answer)],
     ]
+    if not (results.series or results.budgets_due or published.exit_status or published.comparison):
+        about_speed = []  # a developer ran a few tests of their own, and did not ask
     heading = [excerpt(" | ".join(setting(published)), _MAX_SENTENCE), _clock(results.provenance, words)]
     faults = _findings(published.unreported_findings if after_pytest else published.findings, words)
     problems = [
@@ -42,8 +43,8 @@ def summary(published: Published, *, after_pytest: bool = True) -> str:
         _list(problems, words),
         _list(notes, words),
         heading,
-        *(_table(table.first(_MAX_LINES), words) for table in tables),
-        closing,
+        *about_speed,
+        [f"{verdict.text.upper()}  {', '.join(verdict.details)}".rstrip()],
     )
 
 

@@ -201,3 +201,16 @@ def test_bad_settings_are_bad_usage(rig):
     assert outcome.status == 2
     assert "Did you mean `samples`?" in outcome.output
     assert not outcome.folder.exists()
+
+
+def test_a_set_up_hook_that_fails_is_no_fault_of_the_agents(rig):
+    (rig.folder / "conftest.py").write_text("def pytest_hmbridge_setup(phone):\n    raise KeyError('password')\n")
+    outcome = rig.pytest("def test_it(agent): pass")
+    assert (outcome.status, outcome.outcomes) == (3, {"test_it": "lab-fault"})
+    assert "KeyError: 'password'" in outcome.output
+
+
+def test_a_run_whose_tests_of_ours_are_deselected_needs_no_phone(rig):
+    rig.phones[0].unplug()
+    outcome = rig.pytest("def test_ours(agent): pass\ndef test_unit(): pass", "-k", "unit")
+    assert (outcome.status, outcome.folder.exists()) == (0, False), outcome.output
