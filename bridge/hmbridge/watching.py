@@ -32,7 +32,7 @@ class _Glancing(Watching):
 
     def announcement(self, timeout: float) -> Announcement:
         with suppress(HdcTimeout):
-            self._newest = self._newest or self._read(_GLANCE_S)
+            self._hear(0 if self._newest else _GLANCE_S)
         if self._newest is None:
             raise _Absent
         return super().announcement(timeout)
@@ -136,17 +136,17 @@ class Watcher:
 
     def _step(self, link: Link) -> None:
         message = link.receive(_GLANCE_S)
+        if message is None and self._heard_ns and time.monotonic() - self._heard_at > self._timeouts.blocked_s:
+            # An idle process has been frozen, and may yet be thawed. If the link is back, it was hdc that stalled.
+            if self._relay.holds_its_thread(self._agent) and (message := link.receive(0)) is None:
+                self._drop_turns(Kind.BLOCKED, f"{self._timeouts.blocked_s:g}")
+            self._heard_at = time.monotonic()
         if message is not None:
             self._heard_at = time.monotonic()
         if isinstance(message, Pong):
             self._take_pong(message)
         elif isinstance(message, Event) and message.watched:
             self._take(message)
-        elif self._heard_ns and time.monotonic() - self._heard_at > self._timeouts.blocked_s:
-            # Otherwise the system has frozen the process, and may yet thaw it.
-            if self._relay.holds_its_thread(self._agent):
-                self._drop_turns(Kind.BLOCKED, f"{self._timeouts.blocked_s:g}")
-            self._heard_at = time.monotonic()
 
     def _take(self, event: Event) -> None:
         event.agent = event.agent or self._last_spoken_to

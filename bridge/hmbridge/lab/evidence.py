@@ -1,5 +1,6 @@
 """What to keep of a test that failed. It holds the app's own log only, and no token or key."""
 
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -33,7 +34,7 @@ def collect_evidence(bench: "Bench", trial: Trial, folder: Path) -> dict[str, Pa
     with suppress(HdcError):
         phone, bundles = bench.phone, bench.target.app_bundles
         phone.shell("true", _QUICK_LOOK_S)
-        since = bench.relay.phone_time(trial.started)
+        since = phone.now() - (time.monotonic() - trial.started)  # in this order it errs early
         pids = bench.relay.pids | {process.pid for bundle in bundles for process in phone.processes(bundle)}
         keep("hilog", "hilog.txt", lambda: phone.logs(since=since, pids=pids) if pids else ())
         keep("crash log", "crash.txt", lambda: [log.text for b in bundles for log in phone.crash_logs(b, since=since)])

@@ -65,6 +65,7 @@ class Launcher(ABC):
         self._agent = agent
         self._streams = ExitStack()
         self._newest: Announcement | None = None
+        self._spent: Announcement | None = None
 
     @abstractmethod
     def launch(self, say: Callable[[str], None]) -> None: ...
@@ -81,7 +82,7 @@ class Launcher(ABC):
         deadline = time.monotonic() + timeout
         try:
             while (left := deadline - time.monotonic()) > 0:
-                self._newest = self._read(0 if self._newest else left) or self._newest
+                self._hear(0 if self._newest else left)
         except HdcTimeout:
             pass
         if self._newest is None:
@@ -92,7 +93,12 @@ class Launcher(ABC):
         return self._newest
 
     def spend(self) -> None:
-        self._newest = None
+        self._spent, self._newest = self._newest, None
+
+    def _hear(self, timeout: float) -> None:
+        # The relay repeats itself until we are in, and hilog may bring that line later still.
+        if (heard := self._read(timeout)) not in (None, self._spent):
+            self._newest = heard
 
     def close(self) -> None:
         self._streams.close()

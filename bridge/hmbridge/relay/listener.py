@@ -37,6 +37,7 @@ class Listener:
         self._pings_out = 0
         self._quiet_since = 0.0
         self._pong: Pong | None = None
+        self._connected: set[str] = set()
 
     def send(self, op: Op, payload: str = "") -> None:
         try:
@@ -91,6 +92,12 @@ class Listener:
             self.send("ping")
 
     def _step(self, timeout: float) -> bool:
+        heard = self._take_next(timeout)
+        if not heard and self._pings_out and time.monotonic() - self._quiet_since > self._patience_s:
+            self._explain_stall()
+        return heard
+
+    def _take_next(self, timeout: float) -> bool:
         try:
             message = self.link.receive(timeout)
         except LinkLost as lost:
@@ -99,15 +106,18 @@ class Listener:
         if message is not None:
             self._quiet_since = time.monotonic()
             self._dispatch(message)
-        elif self._pings_out and time.monotonic() - self._quiet_since > self._timeouts.blocked_s:
-            self._explain_stall()
         return message is not None
+
+    @property
+    def _patience_s(self) -> float:
+        # A ping waits its turn behind a real connect, for which the platform allows a new process 20 s.
+        connecting = self.link.hello.mode == "system" and self.agent.id not in self._connected
+        return max(self._timeouts.blocked_s, self._timeouts.relay_s if connecting else 0)
 
     def _dispatch(self, message: Message) -> None:
         if isinstance(message, Event):
-            if message.watched:
-                self._follow_xiaoyi(message)
-            else:
+            _follow(message, self.xiaoyi if message.watched else self._connected)
+            if not message.watched:
                 self.unfit = self.unfit or message.kind in FATAL
                 self._take(message)
         elif isinstance(message, Pong):
@@ -116,18 +126,13 @@ class Listener:
         elif isinstance(message, Refusal):
             raise explain(message, self._relay.phone.serial)
 
-    def _follow_xiaoyi(self, event: Event) -> None:
-        if event.kind is Kind.CONNECTED:
-            self.xiaoyi.add(event.agent)
-        elif event.kind is Kind.DISCONNECTED:
-            self.xiaoyi.discard(event.agent)
-
     def _explain_stall(self) -> None:
-        waited = f"{self._timeouts.blocked_s:g}"
-        if self._relay.holds_its_thread(self.agent):
-            self._dispatch(Event(Kind.BLOCKED, self.agent.id, waited))
-        else:
+        waited = f"{self._patience_s:g}"
+        if not self._relay.holds_its_thread(self.agent):
             self._explain_loss(LinkLost(f"the relay has not answered for {waited} s, and the agent is not at work"))
+        # If it was hdc that stalled, the phone could be asked only once that was over, and the link is back too.
+        elif not self._take_next(0):
+            self._dispatch(Event(Kind.BLOCKED, self.agent.id, waited))
 
     def _explain_loss(self, lost: LinkLost) -> None:
         """A process that left a crash report died by its own doing. Anything else is the lab's fault."""
@@ -136,3 +141,10 @@ class Listener:
             self._dispatch(Event(Kind.CRASH, self.agent.id, scrub(crash.text)))
             return
         raise LabFault(f"{serial}: {lost}. Check the cable and that the screen is on, or run `hmbridge doctor`.")
+
+
+def _follow(event: Event, connected: set[str]) -> None:
+    if event.kind is Kind.CONNECTED:
+        connected.add(event.agent)
+    elif event.kind is Kind.DISCONNECTED:
+        connected.discard(event.agent)

@@ -13,13 +13,15 @@ from hmbridge.config import Config
 from hmbridge.errors import AgentFault, LabFault
 from hmbridge.lab.leases import Lease
 from hmbridge.lab.observer import Observer
+from hmbridge.relay import SYSTEM_BUNDLE
 from hmbridge.relay.launchers import LAUNCHERS, DiedStarting, Launcher, scrub
 from hmbridge.relay.link import Link, LinkLost
 from hmbridge.target import Target
 from hmbridge.waiting import poll
 
 REDIAL_S = 3  # a relay that has lost its host announces itself at once, or within 2 s through hilog
-CRASH_LOG_S = 1.5  # the system writes it after the process has gone
+_LOOKS = 5
+_LOOK_EVERY_S = 0.05
 
 
 class RelayProcess:
@@ -35,7 +37,7 @@ class RelayProcess:
         self._agent: AgentSpec | None = None
         self._forward = ExitStack()
         self._ports: tuple[int, int] | None = None
-        self._clock_offset = self._started_at = 0.0
+        self._started_at = 0.0
 
     @property
     def agent(self) -> AgentSpec | None:
@@ -49,15 +51,10 @@ class RelayProcess:
     def reaches(self, agent: AgentSpec) -> bool:
         return self._launcher is not None and self._launcher.reaches(agent)
 
-    def phone_time(self, monotonic: float) -> float:
-        """The phone's wall clock at that moment of ours, without asking it again. Errs a little early."""
-        return monotonic + self._clock_offset
-
     def start(self, agent: AgentSpec, launcher: type[Launcher] | None = None) -> Link:
         """Launch a relay that reaches this agent, in place of any earlier one, and link to it."""
         self.stop()
         self._started_at = self.phone.now()
-        self._clock_offset = self._started_at - time.monotonic()
         self._agent = agent
         self._launcher = (launcher or LAUNCHERS[self._config.app.mode])(self.phone, self._target, self._config, agent)
         self._launcher.launch(self._observer.say)
@@ -140,27 +137,35 @@ class RelayProcess:
             self._lease.traces.relays = []
 
     def holds_its_thread(self, agent: AgentSpec) -> bool:
-        """Whether the agent's process is on the CPU every time we look. A frozen or cut-off one is not."""
+        """Whether the agent's process is on the CPU most times we look. A frozen or cut-off one is not.
+
+        Not every time: a loop that allocates waits now and then for the collector's threads.
+        """
+        relay_pid = self.link.hello.pid if self.link and self._config.app.mode != "system" else None
 
         def busy() -> bool:
-            hosted = self._config.app.mode == "hosted"
-            return any(p.busy and (hosted or ":" in p.name) for p in self.phone.processes(agent.bundle))
+            time.sleep(_LOOK_EVERY_S)
+            running = [process for process in self.phone.processes(agent.bundle) if process.busy]
+            return any(p.pid == relay_pid if relay_pid else p.name.endswith(":agent") for p in running)
 
-        return poll(busy, 0.3, until=lambda is_busy: not is_busy)
+        return sum(busy() for _ in range(_LOOKS)) > _LOOKS / 2
 
     def crash_log(self) -> CrashLog | None:
         """The system's report of this relay's process, if it has crashed."""
         if self._agent is None:
             return None
         bundle, pid = self._agent.bundle, self.link.hello.pid if self.link else None
-        if any(process.pid == pid for process in self.phone.processes(bundle)):
+        host = SYSTEM_BUNDLE if self._config.app.mode == "system" else bundle
+        if any(process.pid == pid for process in self.phone.processes(host)):
             return None
 
         def about_this_process() -> CrashLog | None:
             for log in reversed(self.phone.crash_logs(bundle, since=self._started_at)):
                 named = re.search(r"^Pid: ?(\d{1,10})", log.text, re.MULTILINE | re.IGNORECASE)
-                if pid is None or named is None or int(named[1]) == pid:
+                # A name gives the time to a second only, so it may be an earlier relay's.
+                if named is None or (int(named[1]) == pid if pid else int(named[1]) not in self.pids):
                     return log
             return None
 
-        return poll(about_this_process, CRASH_LOG_S)
+        # The system writes it after the process has gone, and first gathers stacks and the log.
+        return poll(about_this_process, self._config.timeouts.blocked_s)
