@@ -47,7 +47,7 @@ class Bench:
         self.console: Console | None = None
         self.phone = lease.phone = Device(hdc_for(config, self._trace), lease.phone.serial)
         self.relay = RelayProcess(lease, target, config, observer)
-        self.guards = Guards(self.phone, config.lab, observer)
+        self.guards = Guards(self.phone, config.lab, observer, self.keep_awake)
         dialect = DIALECTS[config.app.dialect]
         self.judge = Judge(
             target.agents, dialect=dialect, waivers=config.waivers, device=self.phone.serial, late=observer.late

@@ -37,8 +37,9 @@ def read_guards(phone: Description, lab: Lab) -> dict[Guard, str | None]:
 
 
 class Guards:
-    def __init__(self, phone: Device, lab: Lab, observer: Observer) -> None:
+    def __init__(self, phone: Device, lab: Lab, observer: Observer, keep_awake: Callable[[], object] = bool) -> None:
         self._phone = phone
+        self._keep_awake = keep_awake
         self._lab = lab
         self._observer = observer
         self._passed_at: float | None = None
@@ -52,12 +53,13 @@ class Guards:
         problems = first = self._problems()
         if problems and not self._waited_in_vain:
             self._observer.say(f"{self._phone.serial}: {problems}. Waiting up to {self._lab.cool_down_s:g} s")
-            self._phone.wake()
+            self._keep_awake()
             problems = poll(self._problems, self._lab.cool_down_s, until=lambda left: not left, longest_pause=5)
         self._waited_in_vain = bool(problems)
         if problems:
             raise LabFault(f"{self._phone.serial}: not fit to measure on: {problems}, or waive that in [lab].")
         if first:
+            self._keep_awake()  # the phone has one slot for such a time-out, which a lock screen may have used since
             self._observer.note(f"Measuring paused until this cleared: {first}.", self._phone.serial)
         self._passed_at = time.monotonic()
         return bool(first)

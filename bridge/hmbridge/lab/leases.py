@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from hdc_wrappers import Device
 from hmbridge.config import Config
+from hmbridge.errors import LabFault
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -34,7 +35,8 @@ def lease_folder(config: Config) -> Path:
     if config.lab.leases:
         return config.root / config.lab.leases
     # Not the temp folder, which differs from user to user and often from job to job.
-    return Path(os.environ.get("PROGRAMDATA", "/tmp")) / "hmbridge-leases"
+    # Nor Windows's ProgramData, where one user may not write or remove the files that another has left.
+    return Path(os.environ.get("PUBLIC", "/tmp")) / "hmbridge-leases"
 
 
 class Lease:
@@ -73,6 +75,7 @@ class Lease:
         draft.chmod(0o644)
         with suppress(PermissionError):  # Windows, while someone reads it; the next save catches up
             draft.replace(self._note)
+        draft.unlink(missing_ok=True)
 
     def __enter__(self) -> Self:
         return self
@@ -84,13 +87,18 @@ class Lease:
         self._lock.release()
 
     def _lock_now(self) -> bool:
-        with suppress(FileExistsError):
-            self._folder.mkdir(parents=True)
-            self._folder.chmod(0o777)
         try:
+            with suppress(FileExistsError):
+                self._folder.mkdir(parents=True)
+                self._folder.chmod(0o777)
             self._lock.acquire()
         except Timeout:
             return False
+        except OSError as error:
+            raise LabFault(
+                f"Cannot lease {self.phone.serial} in {self._folder}: {error.strerror or error}. "
+                "Let all of the lab's users write there, or set [lab] leases to a folder where they may."
+            ) from error
         return True
 
     def _read(self) -> _Note:

@@ -49,6 +49,7 @@ def recover(bench: "Bench", agent: AgentSpec) -> str:
 def _link_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
     try:
         bench.phone.shell("true", _QUICK_LOOK_S)
+        bench.keep_awake()  # the screen may have gone off, and a frozen relay then only needs thawing
     except HdcError:
         return []  # each of these would only wait out its time-out
     session, relay = bench.session, bench.relay

@@ -85,6 +85,12 @@ def test_looking_at_a_lease_does_not_take_it(lab, tmp_path):
     assert lease.take()
 
 
+def test_a_lease_folder_that_cannot_be_used_is_explained(phones, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(LabFault, match=r"Cannot lease VIRTUAL01 in .*set \[lab\] leases"):
+        phones(leases="file/leases").lease()
+
+
 def test_phones_are_chosen_by_model_and_api_level(lab, phones):
     lab.phones[1].model, lab.phones[2].api_level = "Virtual Tablet", 26
     with phones(models=["virtual tablet"]).lease() as by_model, phones(min_api=26).lease() as by_level:
@@ -128,11 +134,13 @@ def test_each_guard_is_a_lab_fault_unless_waived_with_a_note(lab, condition, val
 def test_a_phone_that_heats_up_between_samples_is_waited_for(lab, monkeypatch):
     monkeypatch.setattr(guards, "CHECK_EVERY_S", 0)
     observer = Notes(lambda: setattr(lab.phones[0], "temperature_c", 30.0))
-    watch = Guards(lab.hdc().device("VIRTUAL01"), Lab(), observer)
+    wakings = []
+    watch = Guards(lab.hdc().device("VIRTUAL01"), Lab(), observer, lambda: wakings.append(True))
     assert watch.check() is False
     lab.phones[0].temperature_c = 50.0
     assert watch.check() is True
     assert "50.0 °C" in observer.notes[0]
+    assert len(wakings) == 2  # for the wait, and again after it
 
 
 def test_a_guard_that_the_phone_cannot_report_is_noted(lab):

@@ -105,7 +105,7 @@ def test_outside_a_project_it_goes_as_far_as_the_phone(rig, tmp_path_factory, mo
     folder = tmp_path_factory.mktemp("elsewhere")
     monkeypatch.chdir(folder)
     monkeypatch.setenv("OHOS_HDC_SERVER_PORT", str(rig.lab.port))
-    monkeypatch.setenv("PROGRAMDATA", str(folder))
+    monkeypatch.setenv("PUBLIC", str(folder))
     result = hmbridge("doctor")
     assert result.exit_code == 0
     assert list(outcomes(result).values()) == ["ok"] * 4 + ["not tried"] * 6
