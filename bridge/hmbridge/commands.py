@@ -29,29 +29,38 @@ def run_commands(
 
 
 def _run(command: list[str], config: Config, setting: str, env: Mapping[str, str]) -> str:
-    # `which` adds .bat and .exe on Windows, where hvigorw is a batch file.
-    program = shutil.which(config.root / command[0]) or shutil.which(command[0])
+    # `which` adds .bat and .exe on Windows, where hvigorw is a batch file. Python 3.11 does so only for a bare name.
+    beside = config.root / command[0]
+    program = shutil.which(beside.name, path=str(beside.parent)) or shutil.which(command[0])
     if program is None:
         raise UsageError(
             f"`{setting}` names {command[0]!r}, which is no program in {config.root} or on PATH. "
             'Give the command as its words, such as ["hvigorw", "assembleHap"].'
         )
     # A file, not a pipe: a build daemon that outlives the command would hold a pipe open.
-    with tempfile.TemporaryFile("w+", errors="replace") as output:
-        process = subprocess.Popen(
-            [program, *command[1:]],
-            cwd=config.root,
-            env=os.environ | dict(env),
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=subprocess.STDOUT,
-        )
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
+        try:
+            process = subprocess.Popen(
+                [program, *command[1:]],
+                cwd=config.root,
+                env=os.environ | dict(env),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+            )
+        except OSError as error:
+            raise UsageError(
+                f"`{setting}` names {program}, which cannot be run: {error.strerror}. "
+                "If it is a script, check its first line and its line endings, or name its interpreter first."
+            ) from error
         try:
             status = process.wait(config.timeouts.command_s)
         except subprocess.TimeoutExpired:
-            _kill_tree(process.pid)
-            process.wait()
             return f"did not end in {config.timeouts.command_s:g} s. If it needs longer, raise [timeouts] command_s."
+        finally:
+            if process.poll() is None:  # also when we are interrupted
+                _kill_tree(process.pid)
+                process.wait()
         if status == 0:
             return ""
         output.seek(0)

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import psutil
@@ -7,6 +8,7 @@ from hmbridge.commands import run_commands
 from hmbridge.config import Config, Timeouts
 from hmbridge.errors import LabFault, UsageError
 from hmbridge.waiting import poll
+from tests.hdc_wrappers.fakes import make_program
 
 
 def run(commands, root, seconds=30):
@@ -40,3 +42,36 @@ def test_a_command_that_hangs_is_ended_with_its_children(tmp_path):
         run(python(f"import subprocess; subprocess.run({python(child)!r})"), tmp_path, seconds=2)
     pid = int((tmp_path / "pid").read_text())
     assert poll(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE, 5)
+
+
+def test_ctrl_c_ends_the_command(tmp_path, monkeypatch):
+    started, wait = [], subprocess.Popen.wait
+
+    def interrupted(process, timeout=None):
+        if timeout is None:
+            return wait(process)
+        started.append(process)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess.Popen, "wait", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run(python("import time; time.sleep(99)"), tmp_path)
+    assert started[0].returncode is not None
+
+
+def test_output_is_utf_8_whatever_the_code_page(tmp_path):
+    with pytest.raises(LabFault, match="签名失败"):
+        run(python(f"import os; os.write(1, {'签名失败'.encode()}); raise SystemExit(1)"), tmp_path)
+
+
+def test_a_script_in_the_project_is_found_without_its_extension(tmp_path):
+    make_program(tmp_path / "tools", "open('ran', 'w')")
+    run(["./tools/hdc"], tmp_path)
+    assert (tmp_path / "ran").exists()
+
+
+def test_a_file_that_is_no_program_is_explained(tmp_path):
+    (tmp_path / "build.exe").write_bytes(b"#!/bin/sh\r\n")
+    (tmp_path / "build.exe").chmod(0o755)
+    with pytest.raises(UsageError, match="cannot be run"):
+        run(["build.exe"], tmp_path)
