@@ -4,13 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hmbridge.app.agents import AgentSpec
+from hmbridge.calls import Call
 from hmbridge.config_file import nearest
 from hmbridge.conversation import Content, Conversation, Turn, raise_failures
 from hmbridge.errors import UsageError
-from hmbridge.protocol import Frame, Op, Part
+from hmbridge.protocol import RULES, Frame, Op, Part
 from hmbridge.protocol.parts import text_of
+from hmbridge.questions import Questions
 from hmbridge.reach import Reach
-from hmbridge.session import Call, Session
+from hmbridge.session import Session
 
 
 class Agent:
@@ -19,6 +21,7 @@ class Agent:
         self.id = spec.id
         self.session = session
         self.reach = Reach(session, spec)
+        self.questions = Questions(each for each in session.config.scenarios if each.agent in (None, spec.id))
 
     def __repr__(self) -> str:
         return f"<Agent {self.id}>"
@@ -39,6 +42,16 @@ class Agent:
 
     def conversation(self) -> Conversation:
         return Conversation(self)
+
+    def afresh(self) -> Conversation:
+        """A conversation whose first message cannot be taken for a yes."""
+        self.leave_question()
+        return self.conversation()
+
+    def leave_question(self) -> None:
+        """Disconnect if a question is open and the agent may have one context for all conversations."""
+        if self.questions.may_mistake:
+            self.disconnect()
 
     def say(self, *content: Content) -> Turn:
         """One message in a conversation of its own."""
@@ -66,7 +79,14 @@ class Agent:
             later = (part.text if part.text is not None else repr(part) for part in parts)
             self.session.judge.trial.later_messages.update(filter(None, later))
         raw = self.session.dialect.request(op, self.id, parts=parts, task_id=task_id, context_id=context_id)
-        return self.session.request(self.spec, raw)
+        call = self.session.request(self.spec, raw)
+        if op in (Op.STREAM, Op.SEND):
+            self.questions.note(call.exchange)
+        return call
+
+    def report(self, rule: str, seen: str) -> None:
+        """Add a finding that the test has made and the frames do not show. It is waived and stored like any other."""
+        self.session.judge.report(RULES[rule].finding(seen, agent=self.id))
 
     def authorize(self, handshake: str, timeout: float | None = None) -> str | None:
         """Negotiate keys: the agent's reply, or None if it gives none. Neither string reaches any evidence."""

@@ -1,11 +1,12 @@
 """Talking to an agent as Xiaoyi does: conversations, and the turns in them."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from hmbridge.calls import Call
 from hmbridge.errors import AgentFault, UsageError
 from hmbridge.protocol import CONTEXT_EXPIRED, Exchange, Finding, Op, Part, TaskState
-from hmbridge.session import Call, Session
+from hmbridge.session import Session
 
 if TYPE_CHECKING:
     from hmbridge.agent import Agent
@@ -15,6 +16,13 @@ else:
     _ExchangeFields = object
 
 Content = str | dict[str, Any] | Part
+
+
+class Limits(TypedDict, total=False):
+    """Shorter time-outs than the settings', for one wait."""
+
+    first_frame_s: float
+    turn_s: float
 
 
 def raise_failures(findings: Sequence[Finding]) -> None:
@@ -32,6 +40,7 @@ class Turn(_ExchangeFields):
         self._call = call
         self._replay = replay
         self._cancelled = False
+        self._considered = False
 
     if not TYPE_CHECKING:
 
@@ -51,10 +60,10 @@ class Turn(_ExchangeFields):
         """Whether the task has asked something, so that the conversation's next message continues it."""
         return bool(self.state and self.state.suspended) and not self._cancelled
 
-    def finish(self, *, first_frame_s: float | None = None) -> "Turn":
+    def finish(self, **limits: Unpack[Limits]) -> "Turn":
         """Wait for the end of the turn."""
         __tracebackhide__ = True
-        self.wait_until(bool, first_frame_s=first_frame_s)
+        self.wait_until(bool, **limits)
         return self
 
     def wait_for(self, state: TaskState) -> "Turn":
@@ -64,39 +73,41 @@ class Turn(_ExchangeFields):
             raise AgentFault(f"{self._agent.id} ended the turn without having been {state.name}:\n{self.story}")
         return self
 
-    def wait_until(self, condition: Callable[[], object], *, first_frame_s: float | None = None) -> bool:
+    def wait_until(self, condition: Callable[[], object], **limits: Unpack[Limits]) -> bool:
         """Wait until the condition holds or the turn ends, and tell whether it holds."""
         __tracebackhide__ = True
-        self._agent.session.wait(self._call, condition, first_frame_s=first_frame_s)
+        self._agent.session.wait(self._call, condition, **limits)
         if self._replay and self.error and self.error.code == CONTEXT_EXPIRED:
             self._call, self._replay, self.replayed = self._replay(), None, True
-            return self.wait_until(condition, first_frame_s=first_frame_s)
-        self._agent.reach.consider(self._call.exchange)
+            return self.wait_until(condition, **limits)
+        if self.ended and not self._considered:
+            self._considered = True
+            self._agent.reach.consider(self._call.exchange)
         raise_failures(self.findings)
         return bool(condition())
 
-    def cancel(self) -> "Turn":
+    def cancel(self, **limits: Unpack[Limits]) -> "Turn":
         """Ask the agent to cancel this turn's task, and return its answer to that."""
         __tracebackhide__ = True
-        answer = self._ask_about_task(Op.CANCEL)
-        self._cancelled = answer.error is None
+        answer = self._ask_about_task(Op.CANCEL, limits)
+        self._cancelled |= answer.state is TaskState.CANCELED  # otherwise its question is still open
         return answer
 
-    def get(self) -> "Turn":
+    def get(self, **limits: Unpack[Limits]) -> "Turn":
         """Fetch this turn's task as the agent has stored it."""
         __tracebackhide__ = True
-        return self._ask_about_task(Op.GET)
+        return self._ask_about_task(Op.GET, limits)
 
     @property
     def story(self) -> str:
         """The request and its frames, one a line."""
         return "\n".join(map(str, self.timeline()))
 
-    def _ask_about_task(self, op: Op) -> "Turn":
+    def _ask_about_task(self, op: Op, limits: Limits) -> "Turn":
         __tracebackhide__ = True
         if not self.wait_until(lambda: self.task_id):
             raise AgentFault(f"{self._agent.id} gave this turn no task to {op.value}:\n{self.story}")
-        return self._agent.send(op, task_id=self.task_id).finish()
+        return self._agent.send(op, task_id=self.task_id).finish(**limits)
 
 
 class Conversation:
@@ -127,19 +138,17 @@ class Conversation:
         self.last = self._send(Op.STREAM if streaming else Op.SEND, parts, task_id)
         return self.last
 
-    def suggest(self, perception: dict[str, Any] | None = None, *, first_frame_s: float | None = None) -> Turn:
+    def suggest(self, perception: dict[str, Any] | None = None, **limits: Unpack[Limits]) -> Turn:
         """Ask for chips, as Xiaoyi does when it sees the app on the screen."""
         __tracebackhide__ = True
         seen = {"foregroundApp": self._agent.spec.bundle, "browserContexts": [], "currentScreenContent": {}}
         context: dict[str, Any] = seen | {"intentLabels": []} | (perception or {})
-        return self._send(Op.SUGGEST, [Part.of_data({"perceptionContext": context})]).finish(
-            first_frame_s=first_frame_s
-        )
+        return self._send(Op.SUGGEST, [Part.of_data({"perceptionContext": context})]).finish(**limits)
 
-    def opening(self, *, first_frame_s: float | None = None) -> Turn:
+    def opening(self, **limits: Unpack[Limits]) -> Turn:
         """Ask for the opening line."""
         __tracebackhide__ = True
-        return self._send(Op.OPENING, []).finish(first_frame_s=first_frame_s)
+        return self._send(Op.OPENING, []).finish(**limits)
 
     def ui_ready(self) -> Turn:
         """Answer a `uiSession` CREATE, which starts the long task. Returns at once."""

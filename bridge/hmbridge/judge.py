@@ -37,6 +37,7 @@ class Judge:
         self._device = device
         self._late = late
         self._recordings: dict[str, Path] = {}
+        self._probed: str | None = None
 
     def begin(self, trial: Trial) -> None:
         self.trial = trial
@@ -46,16 +47,10 @@ class Judge:
             checker.test = trial.name
 
     def feed(self, event: Event, *, more_at_hand: bool = False) -> Exchange | None:
-        trial, checker = self.trial, self.checkers.get(event.agent)
+        checker = self.checkers.get(event.agent)
         exchange = checker.feed(event) if checker else None
-        test = exchange.test if exchange else trial.name
-        if test != trial.name or trial.over:
-            if test in self._recordings:
-                append_event(self._recordings[test], event)
-        elif trial.recording:
-            trial.recording.write(event, more_at_hand=more_at_hand and not (exchange and exchange.ended))
-        if exchange and event.kind is Kind.REQUEST and len(trial.exchanges) < KEPT_EXCHANGES:
-            trial.exchanges.append(exchange)
+        if event.agent != self._probed:
+            self._record(event, exchange, more_at_hand)
         if self.on_event:
             self.on_event(event, exchange)
         return exchange
@@ -64,17 +59,30 @@ class Judge:
         """Add a finding that no single frame shows to the present test."""
         finding.test, finding.waived = self.trial.name, self._waivers.get(finding.rule, "")
         self._file(finding)
+        if finding.rule != "other-dialect":  # the recording's header tells that
+            self._record(Event(Kind.FINDING, finding.agent, f"{finding.rule} {finding.message}"), None, False)
         return finding
 
     @contextmanager
     def off_the_record(self, agent: str) -> Iterator[None]:
         """For probes of our own, whose answers are no verdict on the agent."""
         checker, self.checkers[agent] = self.checkers[agent], Checker(lambda _: None)
-        self.checkers[agent].test = "a probe"
+        on_event, self.on_event, self._probed = self.on_event, None, agent
         try:
             yield
         finally:
-            self.checkers[agent] = checker
+            self.checkers[agent], self.on_event, self._probed = checker, on_event, None
+
+    def _record(self, event: Event, exchange: Exchange | None, more_at_hand: bool) -> None:
+        trial = self.trial
+        test = exchange.test if exchange else trial.name
+        if test != trial.name or trial.over:
+            if test in self._recordings:
+                append_event(self._recordings[test], event)
+        elif trial.recording:
+            trial.recording.write(event, more_at_hand=more_at_hand and not (exchange and exchange.ended))
+        if exchange and event.kind is Kind.REQUEST and len(trial.exchanges) < KEPT_EXCHANGES:
+            trial.exchanges.append(exchange)
 
     def _file(self, finding: Finding) -> None:
         finding.device = self._device

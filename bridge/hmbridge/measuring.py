@@ -52,7 +52,7 @@ def warm_rounds(agent: Agent, scenario: Scenario, guards: Guards, *, warmup: int
         nonlocal cool
         if guards.check():
             cool = warmup
-        while True:
+        for _ in range(cool + FAILURES_IN_A_ROW):
             measured = _play(agent, scenario, scenario.safe_to_repeat, WARM_METRICS)
             if measured[-1].problem:
                 cool = warmup  # its process may have been replaced
@@ -60,6 +60,8 @@ def warm_rounds(agent: Agent, scenario: Scenario, guards: Guards, *, warmup: int
             if cool == 0 and measured[0].turn.cold_first_frame_ms is None:
                 return measured
             cool = max(0, cool - 1)
+        problem = "The agent needed a new process for every turn, so none was warm."
+        return [Measurement(1, measured[0].turn, {metric: [] for metric in WARM_METRICS}, problem)]
 
     return _rounds(play, samples)
 
@@ -84,15 +86,19 @@ def cancel_samples(config: Config, scenario: Scenario) -> int:
 
 
 def cancel_rounds(agent: Agent, scenario: Scenario, guards: Guards, *, samples: int) -> Iterator[Round]:
-    """A round is empty where the turn ended before the cancel could reach it."""
+    """A round is empty where the turn ended before the cancel could reach it, or the agent has no cancel."""
+    ignores_cancels = False
 
     def play() -> Round:
+        nonlocal ignores_cancels
+        if ignores_cancels:
+            return []
         guards.check()
-        turn = agent.conversation().start(scenario.say[0])
+        turn = agent.afresh().start(scenario.say[0])
         try:
-            turn.wait_until(lambda: TaskState.WORKING in turn.states)
-            if not turn.ended:
-                turn.cancel()
+            turn.wait_until(lambda: turn.artifacts or TaskState.WORKING in turn.states)
+            if not turn.ended and turn.task_id:
+                ignores_cancels = not turn.cancel().answered
             turn.finish()
         except AgentFault as fault:
             return [Measurement(1, turn, {"cancel": []}, str(fault))]
@@ -112,7 +118,7 @@ def _rounds(play: Callable[[], Round], count: int) -> Iterator[Round]:
 
 
 def _play(agent: Agent, scenario: Scenario, prompts: list[str], metrics: Collection[str]) -> Round:
-    talk, measured = agent.conversation(), []
+    talk, measured = agent.afresh(), []
     for number, prompt in enumerate(prompts, 1):
         turn = talk.start(prompt)
         with suppress(AgentFault):

@@ -3,16 +3,17 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from math import inf
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from hdc_wrappers import HdcError
 from hmbridge.app.agents import AgentSpec
+from hmbridge.calls import Call, Calls
 from hmbridge.config import Config
 from hmbridge.errors import AgentFault, HarnessLimit, LabFault
 from hmbridge.judge import Judge
-from hmbridge.protocol import DIALECTS, Event, Exchange, Kind
+from hmbridge.protocol import DIALECTS, Event, Kind, Op
 from hmbridge.relay.link import Link
 from hmbridge.relay.listener import FATAL, Condition, Listener
 from hmbridge.relay.process import RelayProcess
@@ -22,23 +23,12 @@ from hmbridge.relay.refusals import ONLY_WITH_XIAOYI, NotRunning
 _once_created = Retrying(
     retry=retry_if_exception_type(NotRunning), stop=stop_after_delay(10), wait=wait_fixed(0.1), reraise=True
 )
+_GIVEN_UP = ("silence", "no-ending", "flood", "blocking-returned-early")
 _OTHER_MODE = {
     "hosted": 'Try mode "extension", or prepare it in HmbridgeSetup.ets.',
     "extension": 'Try mode "system" on a board.',
     "system": 'Try mode "extension".',
 }
-
-
-@dataclass(slots=True)
-class Call:
-    """A request, with the times that decide when to give up on it."""
-
-    agent: AgentSpec
-    exchange: Exchange
-    started_ns: int  # on the phone's clock
-    heard_ns: int
-    sent_ns: int  # on ours
-    link_ms: float | None = None  # what the first frame's round trip took beyond the agent's own time
 
 
 class Session:
@@ -51,13 +41,10 @@ class Session:
         self._relay = relay
         self._say = say
         self._listener: Listener | None = None
-        self._unechoed: tuple[str, int] | None = None
-        self._echoed: Call | None = None
-        self._open: dict[Exchange, Call] = {}
-        self._connected: set[str] = set()
+        self._calls = Calls(judge)
         self._auth_reply: str | None = None
         self._out_of_reach: HarnessLimit | None = None
-        self._last_turn_at: float | None = None
+        self._may_run_on = False  # we gave up on something that the agent may still be doing
 
     @property
     def link_lost(self) -> bool:
@@ -72,7 +59,8 @@ class Session:
 
     def adopt(self, link: Link, agent: AgentSpec) -> Listener:
         """Use a new link. Whatever was connected over the old one is gone."""
-        self._drop_connections()
+        self._calls.drop_all()
+        self._may_run_on = False
         self._listener = Listener(self._relay, link, agent, self.config.timeouts, self._take)
         return self._listener
 
@@ -84,7 +72,7 @@ class Session:
         if listener is None or not self._relay.reaches(agent):
             listener = self.restart(agent)
         listener.agent = agent
-        if self.config.app.mode == "extension" and (listener.xiaoyi or agent.id not in self._connected):
+        if self.config.app.mode == "extension" and (listener.xiaoyi or agent.id not in self._calls.connected):
             with self._noting_faults():
                 self._enter_extension(listener)
         return listener
@@ -93,31 +81,28 @@ class Session:
         """Hand a string to the agent, and return once the relay has said when it did."""
         with self._noting_faults():
             listener, self.warm = self.ready(agent), True
-            self._echoed, self._unechoed = None, (raw, time.perf_counter_ns())
+            self._calls.expect_echo(agent, raw)
             try:
                 listener.send("send", raw)
-                self._await_echo(listener)
+                return self._await_echo(listener)
             finally:
-                self._unechoed = None
-        assert self._echoed is not None
-        return self._echoed
+                self._calls.expect_no_echo()
 
-    def wait(self, call: Call, until: Condition = bool, *, first_frame_s: float | None = None) -> None:
-        """Listen until the exchange ends or the condition holds."""
+    def wait(
+        self, call: Call, until: Condition = bool, *, first_frame_s: float | None = None, turn_s: float | None = None
+    ) -> None:
+        """Listen until the exchange ends or the condition holds. The two limits can only shorten the settings'."""
         exchange, limits, listener = call.exchange, self.config.timeouts, self._fit_listener()
         if exchange.ended or listener is None:
             return
-
-        first_s = min(first_frame_s or limits.first_frame_s, limits.first_frame_s)
-
-        def limit() -> tuple[int, float]:
-            quiet = (call.heard_ns, limits.idle_s if exchange.answered else first_s)
-            return min(quiet, (call.started_ns, limits.turn_s), key=_end_ns)
-
+        first_s = limits.idle_s if exchange.request.op is Op.SEND else limits.first_frame_s  # its one frame is its last
+        limits_s = (min(first_frame_s or inf, first_s), limits.idle_s, min(turn_s or inf, limits.turn_s))
         with self._noting_faults():
             listener.agent = call.agent
-            if not listener.listen(lambda: exchange.ended or until(), lambda: _end_ns(limit())):
-                self._give_up(call, listener, limit()[1])
+            if not listener.listen(lambda: exchange.ended or until(), lambda: call.limit(*limits_s)[0]):
+                self._give_up(call, listener, call.limit(*limits_s)[1])
+        if exchange.findings and (exchange.answered or exchange.request.prompt):
+            self._may_run_on |= any(finding.rule in _GIVEN_UP for finding in exchange.findings)
 
     def authorize(self, agent: AgentSpec, handshake: str, timeout: float) -> str | None:
         with self._noting_faults():
@@ -137,35 +122,35 @@ class Session:
             listener.synchronize()
 
     def disconnect(self, agent: AgentSpec) -> None:
-        if agent.id in self._connected and (listener := self._fit_listener()):
+        if agent.id in self._calls.connected and (listener := self._fit_listener()):
             with self._noting_faults():
                 listener.agent = agent
                 listener.send("disconnect")
                 listener.synchronize()
 
     def finish_open_turns(self) -> None:
-        for call in list(self._open.values()):
+        for call in self._calls.open:
             self.wait(call)
 
     def abandon_open_turns(self) -> None:
         """An agent that is still at work for one test must not be heard in the next."""
-        if self._listener and any(not exchange.ended for exchange in self._open):
+        if self._listener and (self._calls.open or self._may_run_on):
             self.retire()
 
     def retire(self) -> None:
         """Have the next request go to a new process."""
         if self._listener:
             self._listener.unfit = True
-        self._drop_connections()
+        self._calls.drop_all()
 
     def settle(self) -> None:
         """Listen on after the last turn, and make sure that all the relay has numbered so far is here."""
         if listener := self._fit_listener():
             with self._noting_faults():
-                if self._last_turn_at is not None:
-                    listener.listen_for(self._last_turn_at + self.config.timeouts.settle_ms / 1000 - time.monotonic())
+                if (last_turn_at := self._calls.last_turn_at) is not None:
+                    listener.listen_for(last_turn_at + self.config.timeouts.settle_ms / 1000 - time.monotonic())
                 listener.synchronize()
-        self._last_turn_at = None
+        self._calls.last_turn_at = None
 
     def close(self) -> None:
         if self._xiaoyi_is_there:
@@ -186,19 +171,19 @@ class Session:
             yield
         except (LabFault, HdcError) as fault:
             self.judge.trial.fault = self.judge.trial.fault or fault
-            self._drop_connections()
+            self._calls.drop_all()
             if not isinstance(fault, HarnessLimit):
                 self._relay.hang_up()
             raise
 
-    def _await_echo(self, listener: Listener) -> None:
-        started = time.monotonic()
-        limit = self.config.timeouts.relay_s
-        listener.listen(lambda: self._echoed or time.monotonic() - started > limit)
-        if self._echoed is None and self.judge.trial.failures:  # it crashed on connecting
+    def _await_echo(self, listener: Listener) -> Call:
+        deadline = time.monotonic() + self.config.timeouts.relay_s
+        listener.listen(lambda: self._calls.echoed or time.monotonic() > deadline)
+        if self._calls.echoed is None and self.judge.trial.failures:  # it crashed on connecting
             raise AgentFault(str(self.judge.trial.failures[-1]))
-        if self._echoed is None:
+        if self._calls.echoed is None:
             raise LabFault(f"{self._relay.phone.serial}: the relay did not deliver a request. Run `hmbridge doctor`.")
+        return self._calls.echoed
 
     def _enter_extension(self, listener: Listener) -> None:
         limit, serial = self.config.lab.wait_s, self._relay.phone.serial
@@ -227,64 +212,27 @@ class Session:
     def _take(self, event: Event) -> None:
         kind = event.kind
         if kind is Kind.FRAME:
-            self._take_frame(event)
+            self._calls.take_frame(event, more_at_hand=self._listener is not None and self._listener.link.has_message)
         elif kind is Kind.REQUEST:
-            self._take_echo(event)
+            self._calls.take_echo(event)
         elif kind in FATAL or (kind is Kind.DISCONNECTED and event.raw != "host"):
             self._take_fatal(event)
         else:
-            self.judge.feed(event)
-            if kind is Kind.CONNECTED:
-                self._connected.add(event.agent)
-            elif kind is Kind.DISCONNECTED:
-                self._connected.discard(event.agent)
-            elif kind is Kind.AUTH_REPLY:
+            self._calls.take_other(event)
+            if kind is Kind.AUTH_REPLY:
                 self._auth_reply = event.raw
                 self.secrets.add(event.raw)
-
-    def _take_frame(self, event: Event) -> None:
-        exchange = self.judge.feed(event, more_at_hand=self._listener is not None and self._listener.link.has_message)
-        if exchange is None or (call := self._open.get(exchange)) is None:
-            return
-        call.heard_ns = event.phone_ns or call.heard_ns
-        if call.link_ms is None and event.host_ns:
-            call.link_ms = max(0, (event.host_ns - call.sent_ns) - (call.heard_ns - call.started_ns)) / 1e6
-        if exchange.ended:
-            self._last_turn_at = time.monotonic()
-            del self._open[exchange]
-
-    def _take_echo(self, event: Event) -> None:
-        exchange = self.judge.feed(event)
-        if exchange is None or self._unechoed is None or self._listener is None:
-            return
-        self._open = {earlier: call for earlier, call in self._open.items() if not earlier.ended}
-        started_ns = event.phone_ns or 0
-        self._echoed = Call(self._listener.agent, exchange, started_ns, started_ns, self._unechoed[1])
-        self._open[exchange] = self._echoed
-        self._connected.add(event.agent)
-        self._last_turn_at, self._unechoed = time.monotonic(), None
 
     def _take_fatal(self, event: Event) -> None:
         assert self._listener is not None
         event.agent = event.agent or self._listener.agent.id
-        if self._unechoed is not None:
-            # An agent that never gives its thread back, or dies on connecting, keeps the relay from saying this.
-            self._take_echo(Event(Kind.REQUEST, self._listener.agent.id, self._unechoed[0]))
+        self._calls.stand_in_for_echo()
         self.judge.feed(event)
         self.retire()
         if event.kind is Kind.LIMIT:
+            # What the virtual phone lacks, it lacks in every mode, and it gives its own advice.
+            advice = "" if "virtual phone" in event.raw else f"\n{_OTHER_MODE[self.config.app.mode]}"
             raise HarnessLimit(
                 f"{self._relay.phone.serial}: {event.agent} needs what this phone or mode cannot give it, which is no "
-                f"fault of the agent's: {event.raw}\n{_OTHER_MODE[self.config.app.mode]}"
+                f"fault of the agent's: {event.raw}{advice}"
             )
-
-    def _drop_connections(self) -> None:
-        for agent in self._connected:
-            self.judge.feed(Event(Kind.DISCONNECTED, agent, "host"))
-        self._connected.clear()
-        self._open.clear()
-
-
-def _end_ns(limit: tuple[int, float]) -> int:
-    start_ns, seconds = limit
-    return start_ns + int(seconds * 1e9)

@@ -9,6 +9,7 @@ from hmbridge.config import Scenario
 from hmbridge.conversation import Turn, raise_failures
 from hmbridge.errors import AgentFault
 from hmbridge.protocol import Op
+from hmbridge.protocol.states import COMPLETED
 
 Action = Literal["say", "start", "finish", "cancel", "reset", "reconnect"]
 
@@ -53,17 +54,20 @@ class User:
         agent.disconnect()  # each sequence starts on a new connection, as the pasted test will
 
     def may(self, step: Step) -> bool:
-        last, said = self._talk.last, self._said
+        last, said, questions = self._talk.last, self._said, self._agent.questions
         asked = not self._running and last is not None and last.awaits_answer
         match step.action:
             case "say" | "start" if step.message == 0:
-                return not self._running and not asked
+                may_ask = last is not None and last.state is COMPLETED and questions.asks(last)
+                return not (self._running or asked or may_ask)
             case "say" | "start":
                 return asked and said is not None and (said.scenario, said.message + 1) == (step.scenario, step.message)
             case "finish":
                 return self._running
             case "cancel":
                 return (self._running or asked) and self._agent.supports(Op.CANCEL)
+            case "reset":
+                return last is not None and (questions.kept_apart or not (self._running or questions.may_mistake))
             case _:
                 return last is not None
 

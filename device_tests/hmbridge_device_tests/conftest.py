@@ -40,8 +40,3 @@ def scenario(agent: Agent, hm_scenarios: list[Scenario]) -> Scenario:
     if not hm_scenarios:
         pytest.skip(f"hmbridge.toml has no [[scenario]] for {agent.id}, and a real phone gets no other prompts.")
     return hm_scenarios[0]
-
-
-@pytest.fixture
-def prompt(scenario: Scenario) -> str:
-    return scenario.say[0]

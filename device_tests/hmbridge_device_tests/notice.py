@@ -5,7 +5,7 @@ from pytest_hmbridge.run import Run
 
 # Beyond the latency suite: for each scenario, and for each agent.
 _PER_SCENARIO = 6
-_PER_AGENT = 16
+_PER_AGENT = 25
 
 
 def notice(run: Run) -> str:

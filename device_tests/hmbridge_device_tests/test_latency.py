@@ -19,4 +19,4 @@ def test_warm_turns(hm_latency: Latency, hm_scenario: Scenario) -> None:
 
 def test_cancel(hm_latency: Latency, hm_scenario: Scenario) -> None:
     if not hm_latency.measure_cancel(hm_scenario):
-        pytest.skip("The turn ends before a cancel can reach it.")
+        pytest.skip("The turn ends before a cancel can reach it, or the agent has no cancel.")

@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from hmbridge import Agent, Op, Part, Scenario
-from hmbridge_device_tests.steps import OPTIONAL_WAIT_S, end_task, expect, require_task
+from hmbridge_device_tests.steps import BRIEFLY, ask, end_task, hope, require_task
 
 NOTHING = [Part.of_text("")]
 NEAR_LIMIT_BYTES = 199_000
@@ -25,12 +25,13 @@ MALFORMED = {
 
 @pytest.mark.parametrize("kind", MALFORMED)
 def test_malformed_request(agent: Agent, scenario: Scenario, kind: str) -> None:
-    agent.send_raw(MALFORMED[kind]).finish(first_frame_s=OPTIONAL_WAIT_S)
+    agent.leave_question()
+    agent.send_raw(MALFORMED[kind]).finish(**BRIEFLY)
     _still_answers(agent, scenario)
 
 
 def test_request_near_the_size_limit(agent: Agent, scenario: Scenario) -> None:
-    agent.send(Op.STREAM, parts=[Part.of_text(" " * NEAR_LIMIT_BYTES)]).finish()
+    agent.afresh().start(" " * NEAR_LIMIT_BYTES).finish(turn_s=BRIEFLY["turn_s"])
     _still_answers(agent, scenario)
 
 
@@ -38,19 +39,18 @@ def test_request_near_the_size_limit(agent: Agent, scenario: Scenario) -> None:
 def test_unknown_task(agent: Agent, scenario: Scenario, op: Op) -> None:
     if op is Op.STREAM and agent.supports(Op.CLEAR):
         pytest.skip("In this dialect the client names the task, so none is unknown.")
-    agent.send(op, parts=NOTHING, task_id="hmbridge-no-such-task").finish(first_frame_s=OPTIONAL_WAIT_S)
+    agent.leave_question()
+    agent.send(op, parts=NOTHING, task_id=f"hmbridge-no-task-to-{op.value}").finish(**BRIEFLY)
     _still_answers(agent, scenario)
 
 
 def test_message_to_a_finished_task(agent: Agent, scenario: Scenario) -> None:
-    turn = agent.say(scenario.say[0])
+    turn = ask(agent, scenario)
     task_id = require_task(turn)
-    end_task(turn)
-    agent.send(Op.STREAM, parts=NOTHING, task_id=task_id, context_id=turn.context_id).finish(
-        first_frame_s=OPTIONAL_WAIT_S
-    )
+    end_task(agent, turn)
+    agent.send(Op.STREAM, parts=NOTHING, task_id=task_id, context_id=turn.context_id).finish(**BRIEFLY)
     _still_answers(agent, scenario)
 
 
 def _still_answers(agent: Agent, scenario: Scenario) -> None:
-    expect(agent.conversation().start(scenario.say[0]), scenario)
+    hope(agent, scenario, agent.afresh().start(scenario.say[0]))

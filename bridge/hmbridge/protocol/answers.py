@@ -6,7 +6,7 @@ from hmbridge.protocol.frames import ARTIFACT, BARE_TASK, Frame
 from hmbridge.protocol.ledger import Ledger
 from hmbridge.protocol.states import CANCELED, TaskState
 from hmbridge.protocol.streams import Streams
-from hmbridge.protocol.turns import ELSEWHERE, OWN, AgentProfile, Task, Turn
+from hmbridge.protocol.turns import ELSEWHERE, OWN, Task, Turn
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.protocol.wire import RpcError
 from hmbridge.text import excerpt
@@ -14,18 +14,16 @@ from hmbridge.text import excerpt
 _OPTIONAL = (SUGGEST, OPENING, CLEAR)
 
 
-def is_required(turn: Turn, profile: AgentProfile) -> bool:
-    """Whether an agent that lacks this method fails its users."""
-    op = turn.request.op
-    return op in (STREAM, CANCEL) or (op is SEND and profile.streaming is False)
+def is_required(turn: Turn) -> bool:
+    """Whether an agent that lacks this method fails its users. Phones have worked with one that has no cancel."""
+    return turn.request.op is STREAM or (turn.watched and turn.request.op in (CANCEL, SEND))
 
 
 class Answers:
-    def __init__(self, ledger: Ledger, verdicts: Verdicts, streams: Streams, profile: AgentProfile) -> None:
+    def __init__(self, ledger: Ledger, verdicts: Verdicts, streams: Streams) -> None:
         self._ledger = ledger
         self._flag = verdicts.flag
         self._streams = streams
-        self._profile = profile
 
     def take_error(self, turn: Turn, frame: Frame, error: RpcError, *, chosen_dialect: bool) -> None:
         turn.exchange.error = error
@@ -37,7 +35,7 @@ class Answers:
         elif error.code == codes.METHOD_NOT_FOUND:
             if turn.request.op not in _OPTIONAL:
                 spoken = chosen_dialect or turn.request.dialect is XIAOYI
-                soft = turn.implied or not spoken or not is_required(turn, self._profile)
+                soft = turn.implied or not spoken or not is_required(turn)
                 self._flag(turn, "method-not-found", seen, soft=soft)
         elif not turn.implied and not turn.odd:
             self._judge_refusal(turn, error.code, seen)
@@ -49,9 +47,7 @@ class Answers:
         """An error is a fair answer to an ordinary request, unless it denies something that is plainly so."""
         request, task = turn.request, turn.task
         if code == codes.CONTEXT_EXPIRED:
-            if request.context_id:
-                self._ledger.contexts.pop(request.context_id, None)
-            elif not request.task_id:
+            if not request.context_id and not request.task_id:
                 self._flag(turn, "context-expiry-loop")
         elif code == codes.TASK_NOT_FOUND:
             if task and task.state and not task.state.terminal and not task.doubtful:
@@ -59,7 +55,7 @@ class Answers:
         elif request.op in _OPTIONAL:
             return
         elif code in (codes.PARSE_ERROR, codes.INVALID_REQUEST):
-            self._flag(turn, "request-refused", seen, soft=not is_required(turn, self._profile))
+            self._flag(turn, "request-refused", seen, soft=not is_required(turn))
         elif code in (codes.INVALID_PARAMS, codes.UNSUPPORTED) and request.prompt and not request.task_id:
             self._flag(turn, "request-refused", seen, soft=True)
 
@@ -71,7 +67,7 @@ class Answers:
             if frame.envelope is not BARE_TASK:
                 self._flag(turn, "result-not-bare-task", f"The answer to {request.method} is a {frame.label}.")
             if request.task_id and frame.task_id not in ("", request.task_id):
-                self._flag(turn, "task-changed", f'The answer is about "{excerpt(frame.task_id)}".')
+                self._flag(turn, "task-changed", f'The answer is about "{excerpt(frame.task_id)}".', soft=True)
         if frame.shape is ARTIFACT and frame.state is None:
             return
         self._streams.show_stored(turn, frame)

@@ -4,27 +4,22 @@ from collections.abc import Callable, Mapping
 
 from hmbridge.protocol.answers import Answers
 from hmbridge.protocol.content import Content
-from hmbridge.protocol.dialects import CANCEL, CLEAR, TASKS_SEND, XIAOYI, Dialect, other_dialect
+from hmbridge.protocol.dialects import CANCEL, CLEAR, OPENING, SUGGEST, TASKS_SEND, XIAOYI, Dialect, other_dialect
 from hmbridge.protocol.events import Event, Kind
 from hmbridge.protocol.exchange import Exchange
-from hmbridge.protocol.expectations import CANCEL_FINISHED, MALFORMED, UNSEEN_TASK, expect
+from hmbridge.protocol.expectations import CANCEL_FINISHED, MALFORMED, UNSEEN_TASK, excuse, expect
 from hmbridge.protocol.findings import Finding, Moment
-from hmbridge.protocol.frames import A2A, ARTICLE, CLOUD, UNREADABLE, Frame
+from hmbridge.protocol.frames import A2A, ARTICLE, CLOUD, TASK, UNREADABLE, Frame
 from hmbridge.protocol.incidents import Incidents
 from hmbridge.protocol.late import Latecomers
 from hmbridge.protocol.ledger import QUERIES, Ledger
-from hmbridge.protocol.limits import (
-    MAX_OPEN_TURNS,
-    MAX_TURN_CHARS,
-    MAX_TURN_FRAMES,
-    REMEMBERED_UNASKED,
-    XIAOYI_IDLE_MS,
-)
+from hmbridge.protocol.limits import MAX_OPEN_TURNS, MAX_TURN_CHARS, MAX_TURN_FRAMES, XIAOYI_IDLE_MS
 from hmbridge.protocol.reading import read_frame
 from hmbridge.protocol.requests import read_request
 from hmbridge.protocol.states import TaskState
 from hmbridge.protocol.streams import Streams
 from hmbridge.protocol.turns import ELSEWHERE, GIVEN_UP, AgentProfile, Task, Turn
+from hmbridge.protocol.unasked import Unasked
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.text import excerpt
 
@@ -45,16 +40,17 @@ class Checker:
         waivers: Mapping[str, str] | None = None,
         keep: bool = True,
     ) -> None:
-        self.unasked: list[Frame] = []
         self._dialect = dialect
         self._keep = keep
         self._ledger = ledger = Ledger()
         self._verdicts = verdicts = Verdicts(report, agent, waivers or {})
         self._flag = verdicts.flag
         self._streams = Streams(ledger, verdicts, Content(verdicts, profile, keep))
-        self._answers = Answers(ledger, verdicts, self._streams, profile)
+        self._answers = Answers(ledger, verdicts, self._streams)
         self._late = Latecomers(verdicts, self._streams)
-        self._incidents = Incidents(ledger, verdicts, profile)
+        self._incidents = Incidents(ledger, verdicts)
+        self._unasked = Unasked(ledger, verdicts)
+        self.unasked = self._unasked.frames
         self._dialects_seen = {XIAOYI}
         self._created_ns: int | None = None
         self._warm_since_seq: int | None = None
@@ -73,6 +69,10 @@ class Checker:
         self._verdicts.line = line
         if event.kind is _FRAME:
             frame = read_frame(event.raw)
+            if self._unasked.may_greet:
+                if self._unasked.hold(frame, event.phone_ns):
+                    return None
+                self._take_held()
             turn = self._ledger.route(frame)
             self._take(turn, frame, event.phone_ns)
         elif event.kind is _REQUEST:
@@ -80,6 +80,7 @@ class Checker:
             turn = Turn(Exchange(request, event.seq, self.test), request, event.phone_ns, line, event.watched)
             self._begin(turn)
         else:
+            self._take_held()
             self._note_start(event)
             turn = self._incidents.take(event)
         return turn.exchange if turn else None
@@ -91,13 +92,25 @@ class Checker:
 
     def finish(self) -> None:
         """Judge what is still open at the end of a file."""
+        self._take_held()
         for turn in list(self._ledger.open):
             self._verdicts.line = turn.line
             # A live run that waited in vain records a time-out. Without one, it only stopped listening.
             self._incidents.give_up(turn, "before the end of the file", soft=not turn.pasted)
 
+    def _take_held(self) -> None:
+        """No proper answer has followed these frames, so they were the answer."""
+        line = self._verdicts.line
+        for held in self._unasked.release():
+            self._verdicts.line = held.line
+            self._take(self._ledger.route(held.frame), held.frame, held.phone_ns)
+        self._verdicts.line = line
+
     def _note_start(self, event: Event) -> None:
         """Only the first instance in a process starts cold. A new process numbers its events from 1 again."""
+        if event.kind in (Kind.CREATED, Kind.CONNECTED):
+            self._ledger.latest = None  # what the agent does now has nothing to do with that
+            self._unasked.connected()
         if event.kind is Kind.CRASH:
             self._warm_since_seq = None
         elif event.kind is Kind.CREATED:
@@ -116,6 +129,8 @@ class Checker:
             turn.odd = expect(request, task, self._dialect, saw_all=saw_all)
             if turn.watched and not request.task_id and request.op:
                 turn.odd = None  # Xiaoyi did send it
+            if not (turn.pasted or turn.watched):
+                excuse(turn, ledger)
         if self._created_ns is not None:
             turn.created_ms, self._created_ns = turn.ms_at(self._created_ns), None
         if self._warm_since_seq is not None:
@@ -133,7 +148,6 @@ class Checker:
         """Tie a request to the task that it names."""
         request = turn.request
         if request.op is CLEAR:  # needs no answer
-            self._ledger.contexts.pop(request.context_id, None)
             self._ledger.end(turn, ELSEWHERE)
         elif request.op in QUERIES:
             turn.task = task
@@ -148,14 +162,14 @@ class Checker:
 
     def _take(self, turn: Turn | None, frame: Frame, phone_ns: int | None) -> None:
         if turn is None:
-            self._take_unasked(frame)
+            self._unasked.take(frame)
             return
         exchange = turn.exchange
         if phone_ns is not None:
             frame.ms = turn.ms_at(phone_ns)
         exchange.remember(frame)
         if turn.ending is not None:
-            self._count_stray()
+            self._unasked.count_stray()
             self._late.take(turn, frame)
             return
         turn.frames += 1
@@ -193,6 +207,8 @@ class Checker:
             exchange.cold_first_frame_ms = frame.ms - turn.created_ms
         if frame.has_history and turn.request.wants_no_history:
             self._flag(turn, "history-not-trimmed")
+        if frame.shape is TASK and turn.request.op in (SUGGEST, OPENING) and turn.excuse is turn.suspect:
+            turn.excuse = ""  # the agent has taken it up, so its frames must be right
         odd = turn.odd
         # Returning a finished task as it is makes a cancel idempotent, which A2A allows.
         if odd and odd.codes and odd is not CANCEL_FINISHED and frame.error is None:
@@ -224,13 +240,3 @@ class Checker:
             frame.id is None and turn.implied and not article and frame.error is None and frame.shape is not UNREADABLE
         ):
             self._flag(turn, "wrong-id", "The frame has no id.")
-
-    def _take_unasked(self, frame: Frame) -> None:
-        self.unasked.append(frame)
-        del self.unasked[:-REMEMBERED_UNASKED]
-        self._count_stray()
-        self._flag(None, "unasked-frame", f"The agent sent `{excerpt(frame.raw, 200)}`.")
-
-    def _count_stray(self) -> None:
-        if self._ledger.unanswered:
-            next(reversed(self._ledger.unanswered)).strays += 1

@@ -21,6 +21,7 @@ class Kind(StrEnum):
     # Added by the host, so that a recording gets the verdict that the live run got.
     TIMEOUT = "timeout"  # seq: that of the request given up on; raw: the seconds waited
     BLOCKED = "blocked"  # the agent holds its thread; raw: the seconds waited
+    FINDING = "finding"  # one that the frames do not show; raw: the rule, a space and the message
 
 
 class Event(msgspec.Struct, omit_defaults=True, gc=False):

@@ -7,7 +7,7 @@ from hmbridge.protocol.dialects import GET
 from hmbridge.protocol.events import Event, Kind
 from hmbridge.protocol.findings import Moment
 from hmbridge.protocol.ledger import Ledger
-from hmbridge.protocol.turns import GIVEN_UP, AgentProfile, Turn
+from hmbridge.protocol.turns import GIVEN_UP, Turn
 from hmbridge.protocol.verdicts import Verdicts
 from hmbridge.text import excerpt
 
@@ -16,14 +16,14 @@ _FATAL = ("crash", "thread-blocked", "disconnected")
 
 
 class Incidents:
-    def __init__(self, ledger: Ledger, verdicts: Verdicts, profile: AgentProfile) -> None:
+    def __init__(self, ledger: Ledger, verdicts: Verdicts) -> None:
         self._ledger = ledger
         self._verdicts = verdicts
-        self._profile = profile
         # How many requests had been made by then. Each excuses what follows it, until the next request.
         self._limited_after: int | None = None
         self._handshake_after: int | None = None
         self._cut_off: Turn | None = None
+        self._dead_proxy_seq: int | None = None
 
     def take(self, event: Event) -> Turn | None:
         turns = list(self._ledger.open)
@@ -33,8 +33,10 @@ class Incidents:
                 for turn in turns:
                     self.give_up(turn, f"within {excerpt(event.raw, 20)} s")
             case Kind.CRASH:
+                # sendData threw at work whose user had left, so nobody was waiting for that answer.
+                abandoned = self._dead_proxy_seq == event.seq - 1
                 if self._limited_after != self._ledger.requests:
-                    self._blame(turns, event, "crash", f"{event.raw[:_MAX_STACK_CHARS].rstrip()}\n")
+                    self._blame(turns, event, "crash", f"{event.raw[:_MAX_STACK_CHARS].rstrip()}\n", soft=abandoned)
                 self._drop(turns)
                 self._ledger.doubt_everything()
             case Kind.BLOCKED:
@@ -52,6 +54,9 @@ class Incidents:
             case Kind.AUTH_REQUEST if not event.watched:
                 self._handshake_after = self._ledger.requests
                 return None
+            case Kind.FINDING:
+                self._verdicts.recall(event.raw)
+                return None
             case Kind.REFUSED:
                 return self._refused(turns, event)
             case _:
@@ -62,19 +67,21 @@ class Incidents:
         exchange = turn.exchange
         if not turn.gaps:
             exchange.remember(Moment(None, "   nothing more" if exchange.answered else "   nothing"))
-            soft = soft or not (turn.odd or is_required(turn, self._profile))
+            soft = soft or not is_required(turn)
+            turn.excuse = turn.excuse or turn.suspect
             if not exchange.answered:
                 strays = f" {turn.strays} frame(s) came under other ids meanwhile." if turn.strays else ""
                 self._verdicts.flag(turn, "silence", f"No answer came {when}.{strays}", soft=soft)
             else:
                 state = f"was still {exchange.state.name}" if exchange.state else "had not moved"
-                self._verdicts.flag(turn, "no-ending", f"Nothing more came {when}, and the task {state}.", soft=soft)
+                self._verdicts.flag(turn, "no-ending", f"No ending came {when}, and the task {state}.", soft=soft)
         self._drop([turn])
 
     def _disconnect(self, turns: list[Turn], event: Event) -> None:
         if turns and event.raw != "host" and not event.watched:
             self._blame(turns, event, "disconnected", "")
         self._cut_off = turns[-1] if turns else self._ledger.latest
+        self._ledger.abandoned = turns[-1] if turns else None
         self._drop(turns)
         self._ledger.doubt_everything()
 
@@ -83,18 +90,23 @@ class Incidents:
         if reason == "too-large":
             self._blame(turns[-1:], event, "frame-too-large", f"sendData refused {excerpt(size, 20)} bytes.")
             return turns[-1] if turns else None
+        self._dead_proxy_seq = event.seq
         self._blame([self._cut_off] if self._cut_off else turns[-1:], event, "dead-proxy", "")
         return self._cut_off
 
-    def _blame(self, turns: list[Turn], event: Event, rule: str, seen: str) -> None:
+    def _blame(self, turns: list[Turn], event: Event, rule: str, seen: str, *, soft: bool = False) -> None:
         """Lay it to these turns, or with none to the latest. One odd request among them excuses it for all."""
         # Nobody knows the format of Xiaoyi's handshake, so ours may be one that it never sends.
         handshake = self._handshake_after == self._ledger.requests and rule in _FATAL
         if not turns and self._ledger.latest and not handshake:
             turns = [self._ledger.latest]
+        for turn in turns:
+            turn.excuse = turn.excuse or turn.suspect
+            if turn.start_ns is None and event.phone_ns is not None:  # it fell over on connecting, before the request
+                turn.odd, turn.excuse = None, ""
+        excused = soft or handshake or any(turn.odd or turn.excuse for turn in turns)
         if not turns:
-            self._verdicts.flag(None, rule, seen, soft=handshake)
-        excused = handshake or any(turn.odd for turn in turns)
+            self._verdicts.flag(None, rule, seen, soft=excused)
         for turn in turns:
             turn.exchange.remember(Moment(turn.ms_at(event.phone_ns), f"!! {event.kind.value}"))
             self._verdicts.flag(turn, rule, seen, soft=excused)

@@ -19,21 +19,25 @@ class Ledger:
         self.open: OrderedDict[Turn, None] = OrderedDict()
         self.unanswered: OrderedDict[Turn, None] = OrderedDict()
         self.latest: Turn | None = None
+        self.abandoned: Turn | None = None  # cut off by a disconnect since the latest request
         self.requests = 0
-        self.contexts: dict[str, Task] = {}  # issued on this connection, each with its latest task
         self.forgot_unfinished = False
         self._ended: OrderedDict[Turn, int] = OrderedDict()
         self._ended_chars = 0
 
     def begin(self, turn: Turn) -> None:
         self.open[turn] = self.unanswered[turn] = None
-        self.latest = turn
+        self.latest, self.abandoned = turn, None
         self.requests += 1
         if turn.request.id is not None:
             earlier = self.by_id.get(turn.request.id)
             if earlier and earlier.task and not turn.request.task_id:
                 self.forget(earlier.task)  # a log of several sessions, in which all ids start over
             self.by_id[turn.request.id] = turn
+
+    def running(self) -> Turn | None:
+        """The latest message whose answer is still to end."""
+        return next((turn for turn in islice(reversed(self.open), _SEARCHED) if turn.request.op not in QUERIES), None)
 
     def join(self, turn: Turn, task: Task) -> None:
         """Make the turn a stream of the task."""
@@ -78,13 +82,10 @@ class Ledger:
     def forget(self, task: Task) -> None:
         if self.tasks.get(task.id) is task:
             del self.tasks[task.id]
-        if self.contexts.get(task.context_id) is task:
-            del self.contexts[task.context_id]
         task.last_stream = task.cancel = None
 
     def doubt_everything(self) -> None:
         """The agent may have lost its memory."""
-        self.contexts.clear()
         for task in self.tasks.values():
             task.doubtful = True
 

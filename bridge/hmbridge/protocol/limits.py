@@ -15,6 +15,8 @@ REMEMBERED_TURNS = 1_000
 REMEMBERED_CHARS = 16_000_000
 REMEMBERED_ARTIFACTS = MAX_TURN_FRAMES
 REMEMBERED_UNASKED = 100
+MAX_UNASKED = 100  # in one test, on one connection
+MAX_GREETING_FRAMES = 5
 MAX_REPEATS = 5  # findings of one kind that are listed before the rest become a count
 
 XIAOYI_IDLE_MS = 100_000

@@ -18,8 +18,9 @@ explains one. None has been tried against Xiaoyi on a phone by this project: eac
 
 An error becomes a warning when it follows from such input: a malformed request, an unknown method, an unknown or
 finished task, a wrong context, a text of over {limits.MAX_PROMPT_CHARS:,} characters, or our guess at a key handshake.
-Leaving `GetTask`, chips or the opening line unanswered is a warning too, and so is `SendMessage` unless the card says
-that the agent does not stream.
+The same holds for `SendMessage` and `GetTask`, for two requests at once, for a request for chips or the opening line
+that the agent does not take up, and for a time-out or crash right after such input. Having no cancel is a warning too,
+as is a crash from calling `sendData` after the user has left.
 
 To waive a rule, give a reason in `hmbridge.toml`. Its findings are still shown, with the reason, and fail nothing.
 
@@ -48,7 +49,8 @@ Pasted frames have no times and no card, so `not-streamed`, `long-silence`, `car
 ## Recordings
 
 A recording is JSON Lines: a header with `"format": 1`, then one event a line with the raw string and its time on the
-phone's clock. The strings of key negotiation are never written.
+phone's clock. The strings of key negotiation are never written. Time-outs, and findings that no frame shows (such as
+`wrong-dialect`), are events too. A recording holds one test, so `check` misses a task id reused from an earlier one.
 
 A redacted recording gets the same findings. It keeps the times, sizes, states, method and ability names, the
 protocol's keys, and the header with the phone's serial. Text becomes noise of the same length, ids and the app's own
@@ -67,6 +69,8 @@ These get no finding.
 - The agent no longer knows a task or a context after a disconnect.
 - Two streams of one long task (`uiSession`) both get its events, or only one does.
 
+A greeting that crosses a connection's first request is an `unasked-frame`, provided that a proper answer follows.
+
 A2A's rules on `SubscribeToTask`, push notifications and unsupported media types are not checked, because Xiaoyi is not
 known to use them.
 """
@@ -79,6 +83,7 @@ _LIMITS = f"""\
 | A frame | {limits.MAX_FRAME_BYTES:,} bytes | `frame-too-large` |
 | Nesting in a frame | {limits.MAX_DEPTH} levels | `frame-too-deep` |
 | A live or recorded turn | {limits.MAX_TURN_FRAMES:,} frames, {limits.MAX_TURN_CHARS:,} characters | `flood` ends the turn |
+| Frames that answer no request | {limits.MAX_UNASKED} on a connection, in one test | `flood` |
 | A line in a file | {limits.MAX_LINE_CHARS:,} characters | The rest is skipped. A recording, or a line of over {limits.MAX_SKIPPED_CHARS:,}, is refused |
 | Agents in a recording | {limits.MAX_AGENTS:,} | The file is refused |
 | Turns open at once | {limits.MAX_OPEN_TURNS:,} | The oldest is given up, with a warning |

@@ -58,6 +58,8 @@ class Redactor:
     def redact(self, event: Event) -> Event:
         if event.kind in (Kind.REQUEST, Kind.FRAME):
             return replace(event, raw=self._json(event.raw))
+        if event.kind is Kind.FINDING:
+            return replace(event, raw=event.raw.partition(" ")[0])
         return replace(event, raw=self._noise(event.raw)) if event.kind is Kind.CRASH else event
 
     def _json(self, raw: str) -> str:

@@ -57,7 +57,7 @@ class Streams:
             self._flag(turn, "no-first-frame", soft=turn.implied)  # a paste may begin anywhere
         if not task.context_id and request.context_id and frame.context_id not in ("", request.context_id):
             seen = f'The request named "{excerpt(request.context_id)}", the reply "{excerpt(frame.context_id)}".'
-            self._flag(turn, "context-replaced", seen, soft=request.context_id not in self._ledger.contexts)
+            self._flag(turn, "context-replaced", seen)
         self._compare_ids(turn, task, frame)
         return task
 
@@ -84,7 +84,6 @@ class Streams:
             self._flag(turn, "task-changed", f'The task was "{excerpt(task.id)}", now "{excerpt(frame.task_id)}".')
         if not task.context_id and frame.context_id:
             task.context_id = frame.context_id
-            self._ledger.contexts[task.context_id] = task
         elif frame.context_id and frame.context_id != task.context_id:
             seen = f'The context was "{excerpt(task.context_id)}", now "{excerpt(frame.context_id)}".'
             self._flag(turn, "context-changed", seen)

@@ -24,8 +24,9 @@ class Verdicts:
     def flag(self, turn: Turn | None, rule: str, seen: str = "", *, soft: bool = False) -> None:
         """`soft` makes an error a warning, as does a request that Xiaoyi never sends."""
         finding = RULES[rule].finding(seen, agent=self.agent)
-        if turn and turn.odd and finding.severity == "error":
-            finding.message += f" This is only a warning, because Xiaoyi is not known to send {turn.odd.request}."
+        excuse = turn and (turn.odd.request if turn.odd else turn.excuse)
+        if excuse and finding.severity == "error":
+            finding.message += f" This is only a warning, because Xiaoyi is not known to send {excuse}."
             soft = True
         if soft:
             finding.severity = "warning"
@@ -33,6 +34,13 @@ class Verdicts:
         finding.line = self.line
         if turn is None or self._attach(turn, finding):
             self.publish(finding)
+
+    def recall(self, recorded: str) -> None:
+        """Report a finding that the live run wrote into its recording."""
+        rule, _, message = recorded.partition(" ")
+        if rule in RULES:
+            finding = RULES[rule].finding(agent=self.agent)
+            self.publish(replace(finding, message=message or finding.message, test=self.test, line=self.line))
 
     def publish(self, finding: Finding) -> None:
         finding.waived = self._waivers.get(finding.rule, "")

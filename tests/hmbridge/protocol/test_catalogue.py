@@ -23,8 +23,8 @@ def test_the_passing_example_breaks_none(rule, keep):
     assert judged.all_ended
 
 
-def test_only_the_two_rules_below_have_their_examples_elsewhere():
-    assert RULES.keys() - EXAMPLES.keys() == {"line-cut", "wrong-dialect"}
+def test_only_these_rules_have_their_examples_elsewhere():
+    assert RULES.keys() - EXAMPLES.keys() == {"line-cut", "wrong-dialect", "thrown-off"}
 
 
 def test_line_cut():

@@ -137,7 +137,7 @@ GUILTY = {
     "chunks long after a cancel": ([*RUNNING, cancel(), bare("CANCELED"), 500, chunk()], "error work-after-cancel"),
     "no cancel method": (
         [*RUNNING, cancel(), error(-32601, "r2"), status("COMPLETED", "好")],
-        "error method-not-found",
+        "warning method-not-found",
     ),
     "suspended task not cancelled": ([*ASKED, cancel(), bare("INPUT_REQUIRED")], "warning cancel-ignored"),
     "gives up on a question": ([*ASKED, status("FAILED")], "warning resumed-unasked"),
@@ -211,8 +211,8 @@ def test_the_newest_id_on_an_earlier_task_is_laid_to_that_task():
     assert [(finding.rule, finding.prompt) for finding in judged.findings] == [("wrong-id", "去机场")]
 
 
-def test_an_agent_that_does_not_stream_must_have_blocking_send():
-    assert Judged([BLOCKING, error(-32601)], profile=AgentProfile(False)).verdicts == ["error method-not-found"]
+def test_phones_stream_whatever_the_card_says_so_blocking_send_is_never_required():
+    assert Judged([BLOCKING, error(-32601)], profile=AgentProfile(False)).verdicts == ["warning method-not-found"]
 
 
 def test_method_not_found_in_another_dialect_is_an_error_only_if_that_dialect_was_chosen():

@@ -42,7 +42,8 @@ def test_hostile_frames_get_a_finding(text):
 def test_unasked_frames_are_counted_not_kept():
     judged = Judged([raw("hello")] * 1_000)
     assert len(judged.checker.unasked) == REMEMBERED_UNASKED
-    assert (len(judged.findings), sum(finding.count for finding in judged.findings)) == (5, 1_000)
+    counts = [finding.count for finding in judged.findings if finding.rule == "unasked-frame"]
+    assert (len(counts), sum(counts)) == (5, 1_000)
 
 
 def test_memory_is_flat_over_many_turns(monkeypatch):

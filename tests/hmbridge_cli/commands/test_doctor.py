@@ -63,7 +63,7 @@ def test_with_no_scenario_nothing_is_asked_for_and_a_refused_launch_fails_nothin
         (lambda rig: setattr(rig.phones[0], "api_level", 20), "API level", "Update its system", 3),
         (lambda rig: setattr(rig.phones[0], "locked", True), "lock screen", "Unlock it", 3),
         (lambda rig: rig.packages[-1].unlink(), "packages", "hmbridge init", 2),
-        (lambda rig: rig.configure(scenario=[{"name": "a", "say": ["missing-kit"]}]), "request", "Try mode", 3),
+        (lambda rig: rig.configure(scenario=[{"name": "a", "say": ["missing-kit"]}]), "request", "virtual phone", 3),
     ],
 )
 def test_it_stops_at_the_first_step_that_fails(rig, harm, step, advice, status):

@@ -1,7 +1,7 @@
 """Rules about how requests are taken, and about the connection."""
 
 from hmbridge.protocol.catalogue.rule import CLIENT, HUAWEI, OURS, Rule
-from hmbridge.protocol.limits import MAX_TURN_CHARS, MAX_TURN_FRAMES
+from hmbridge.protocol.limits import MAX_TURN_CHARS, MAX_TURN_FRAMES, MAX_UNASKED
 
 RULES = [
     Rule(
@@ -76,6 +76,13 @@ RULES = [
         "Use the standard code.",
     ),
     Rule(
+        "thrown-off",
+        "warning",
+        "A2A 1.0, sections 3.3.2 and 3.4.3",
+        "Xiaoyi is not known to do what came before or beside this request, but if it does, the user gets no answer.",
+        "Keep each request's state apart, and clear it on every path.",
+    ),
+    Rule(
         "unasked-frame",
         "warning",
         CLIENT,
@@ -115,7 +122,7 @@ RULES = [
         "error",
         OURS,
         f"A turn may have {MAX_TURN_FRAMES:,} frames and {MAX_TURN_CHARS:,} characters, at a rate that the link can"
-        " carry.",
+        f" carry, and a connection {MAX_UNASKED} that nobody asked for.",
         "Look for a loop that never ends, and send larger chunks.",
     ),
 ]

@@ -124,7 +124,7 @@ RULES = [
     ),
     Rule(
         "context-replaced",
-        "error",
+        "warning",
         "A2A 1.0, section 3.4.1",
         "The conversation starts afresh and nobody is told.",
         "Keep the request's `contextId`, or answer 99911222 so that Xiaoyi starts a new one.",
