@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from hdc_wrappers import AppError, Device, HdcError
+from hdc_wrappers import AppError, CommandFailed, Device, HdcError
 from hmbridge.agent import Agent
 from hmbridge.app.agents import AgentSpec
 from hmbridge.doctor.checks import Check, Outcome
@@ -43,6 +43,7 @@ class Assumptions:
             "link delay": _NOT_REACHED,
             "large request": _NOT_REACHED,
             "burst": _NOT_REACHED,
+            "whose fault": _NOT_REACHED,
             "screen off": "it may lock the phone, and no program can unlock one. Pass --screen-off 60 to try it",
             "frame limit": only_system,
             "system relay": only_system,
@@ -100,6 +101,7 @@ class Assumptions:
         probes: dict[str, Callable[[], tuple[Outcome, str]]] = {
             "large request": lambda: _large(agent, SAFE_FRAME_BYTES),
             "burst": lambda: _burst(agent),
+            "whose fault": lambda: _can_diagnose(bench, spec),
         }
         if self._mode == "system":
             probes["frame limit"] = lambda: _large(agent, MAX_FRAME_BYTES - _PARCEL_HEADER_BYTES)
@@ -143,6 +145,18 @@ def _large(agent: Agent, size: int) -> tuple[Outcome, str]:
 
 def _burst(agent: Agent) -> tuple[Outcome, str]:
     return _outcome(_delivered(agent, [asks_for_nothing(agent) for _ in range(BURST)]), f"{BURST} requests at once")
+
+
+def _can_diagnose(bench: Bench, agent: AgentSpec) -> tuple[Outcome, str]:
+    """Telling a blocked or crashed agent from a lab fault takes the process list and the crash reports."""
+    pid = bench.session.ready(agent).link.hello.pid
+    if all(process.pid != pid for process in bench.phone.processes(bench.relay.bundle)):
+        return "no", "`ps` does not list the relay's process, so a blocked agent will pass for a lab fault"
+    try:
+        bench.phone.crash_logs(agent.bundle)
+    except CommandFailed:
+        return "no", "the crash reports cannot be fetched, so an agent that dies will pass for a lab fault"
+    return "ok", "`ps` lists the relay's process, and the crash reports can be fetched"
 
 
 def _screen_off(bench: Bench, agent: Agent, seconds: float) -> tuple[Outcome, str]:

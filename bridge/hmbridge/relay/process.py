@@ -7,13 +7,12 @@ from contextlib import ExitStack, suppress
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
-from hdc_wrappers import CrashLog, HdcError
+from hdc_wrappers import CommandFailed, CrashLog, HdcError
 from hmbridge.app.agents import AgentSpec
 from hmbridge.config import Config
 from hmbridge.errors import AgentFault, LabFault
 from hmbridge.lab.leases import Lease
 from hmbridge.lab.observer import Observer
-from hmbridge.relay import SYSTEM_BUNDLE
 from hmbridge.relay.launchers import LAUNCHERS, DiedStarting, Launcher, scrub
 from hmbridge.relay.link import Link, LinkLost
 from hmbridge.target import Target
@@ -43,6 +42,11 @@ class RelayProcess:
     def agent(self) -> AgentSpec | None:
         """The agent that the relay was last started for."""
         return self._agent
+
+    @property
+    def bundle(self) -> str:
+        """The app whose process holds the relay."""
+        return self._launcher.bundle if self._launcher else ""
 
     @property
     def opened_by_user(self) -> bool:
@@ -152,11 +156,10 @@ class RelayProcess:
 
     def crash_log(self) -> CrashLog | None:
         """The system's report of this relay's process, if it has crashed."""
-        if self._agent is None:
+        if self._agent is None or self._launcher is None:
             return None
         bundle, pid = self._agent.bundle, self.link.hello.pid if self.link else None
-        host = SYSTEM_BUNDLE if self._config.app.mode == "system" else bundle
-        if any(process.pid == pid for process in self.phone.processes(host)):
+        if any(process.pid == pid for process in self.phone.processes(self.bundle)):
             return None
 
         def about_this_process() -> CrashLog | None:
@@ -168,4 +171,6 @@ class RelayProcess:
             return None
 
         # The system writes it after the process has gone, and first gathers stacks and the log.
-        return poll(about_this_process, self._config.timeouts.blocked_s)
+        with suppress(CommandFailed):  # a phone that keeps its reports to itself must not hide why we asked
+            return poll(about_this_process, self._config.timeouts.blocked_s)
+        return None

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hdc_wrappers import CrashLog, HdcTimeout, LogRecord, Process
+from hdc_wrappers import CommandFailed, CrashLog, HdcTimeout, LogRecord, Process
 from hmbridge.config import AppSettings, Config, Timeouts
 from hmbridge.errors import LabFault
 from hmbridge.protocol import Event, Kind
@@ -24,6 +24,7 @@ def relay_on(mode="hosted", **phone):
     config = Config(root=Path(), app=AppSettings(mode=mode), timeouts=Timeouts(blocked_s=0.2))
     relay = RelayProcess(SimpleNamespace(phone=SimpleNamespace(serial="PHONE", **phone)), None, config, None)
     relay.link, relay._agent = SimpleNamespace(hello=Hello(1, mode, PID)), AGENT
+    relay._launcher = SimpleNamespace(bundle=BUNDLE)
     return relay
 
 
@@ -87,3 +88,10 @@ def test_a_busy_agent_is_not_blamed_for_a_stall_of_hdcs(link_is_back):
     relay.link.send, relay.link.receive = lambda *_: None, lambda _: arrived.pop() if arrived else None
     Listener(relay, relay.link, AGENT, Timeouts(blocked_s=0.05), taken.append).synchronize()
     assert [event.kind for event in taken] == ([] if link_is_back else [Kind.BLOCKED])
+
+
+def test_a_phone_that_refuses_its_crash_reports_has_none():
+    def refuse(*_, since):
+        raise CommandFailed("permission denied")
+
+    assert relay_on(processes=lambda _: [], crash_logs=refuse).crash_log() is None
