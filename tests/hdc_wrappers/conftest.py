@@ -13,6 +13,7 @@ STAND_INS = {
     "param": 'case $2 in *apiversion) echo "24 ";; *) echo "Stand-in ";; esac',
     "hidumper": r"printf 'capacity: 80 \ntemperature: 310 \n * screenLocked  \t\tfalse\t\t100\n'",
     "hilog": 'echo "$(date +%s).000  4321  4321 I A03d00/JSAPP: hello"; [ "$1" = -x ] || sleep 60',
+    "ps": 'exec /bin/ps $(echo "$*" | sed s/,s,/,state,/)',  # macOS knows that column by its long name only
     "aa": "echo 'error: failed to start ability.'; echo 'Error Code:10104001  Error Message:No such ability'",
     "power-shell": "echo WakeupDevice is called; echo Override screen off time; echo Restore screen off time",
     "snapshot_display": r"printf '\377\330\377' > $2; echo 'success: snapshot display 0'",

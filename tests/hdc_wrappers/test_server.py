@@ -170,6 +170,7 @@ def test_the_program_is_found_by_setting_then_path_then_sdk(no_program, tmp_path
     assert make_program(tmp_path, "") == find_program()
     monkeypatch.setenv("HDC_PROGRAM", str(at_home.parent))
     assert (find_program(), find_program(newest)) == (at_home, newest)
+    assert find_program(newest.with_suffix("")) == newest
     with pytest.raises(HdcNotFound, match="nowhere"):
         find_program(tmp_path / "nowhere")
 
