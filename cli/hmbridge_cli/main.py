@@ -39,13 +39,14 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        from hmbridge.signals import stops_as_ctrl_c
         from hmbridge_cli.output import failures_as_exit_status
 
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 # A pipe on Windows has the ANSI code page, which cannot hold all that agents say.
                 stream.reconfigure(errors="backslashreplace")
-        with failures_as_exit_status():
+        with stops_as_ctrl_c(), failures_as_exit_status():
             return super().invoke(ctx)
 
 
