@@ -12,8 +12,9 @@ from hmbridge.app.agents import AgentSpec
 from hmbridge.calls import Call, Calls
 from hmbridge.config import Config
 from hmbridge.errors import AgentFault, HarnessLimit, LabFault
+from hmbridge.inquest import Inquest
 from hmbridge.judge import Judge
-from hmbridge.protocol import DIALECTS, Event, Kind, Op
+from hmbridge.protocol import DIALECTS, RULES, Event, Kind, Op
 from hmbridge.relay.link import Link
 from hmbridge.relay.listener import FATAL, Condition, Listener
 from hmbridge.relay.process import RelayProcess
@@ -44,18 +45,31 @@ class Session:
         self._calls = Calls(judge)
         self._auth_reply: str | None = None
         self._out_of_reach: HarnessLimit | None = None
+        self._inquest = Inquest(relay, config)
+        self._stillborn: dict[str, str] = {}  # each agent that died before its relay could start, and how
         self._may_run_on = False  # we gave up on something that the agent may still be doing
 
     @property
     def link_lost(self) -> bool:
-        return self._relay.link is None and self._relay.agent is not None
+        agent = self._relay.agent
+        return self._relay.link is None and agent is not None and agent.id not in self._stillborn
 
     def restart(self, agent: AgentSpec) -> Listener:
         """Give the agent a new process."""
+        if agent.id in self._stillborn:  # finding that out took a whole time-out
+            raise AgentFault(self._stillborn[agent.id])
         with self._noting_faults():
             self._relay.stop(force=self.warm and not self._xiaoyi_is_there)
             self.warm = False
-            return self.adopt(self._relay.start(agent), agent)
+            self._inquest.begin()
+            try:
+                return self.adopt(self._relay.start(agent), agent)
+            except LabFault as fault:
+                unexplained = self.config.app.mode == "extension" and not isinstance(fault, HarnessLimit)
+                if not (unexplained and (report := self._inquest.report_on(agent))):
+                    raise
+        self._stillborn[agent.id] = f"{agent.bundle} crashed while its agents were being made:\n{report}"
+        raise AgentFault(self._stillborn[agent.id])
 
     def adopt(self, link: Link, agent: AgentSpec) -> Listener:
         """Use a new link. Whatever was connected over the old one is gone."""
@@ -170,11 +184,23 @@ class Session:
         try:
             yield
         except (LabFault, HdcError) as fault:
+            if type(fault) is LabFault:
+                self._blame_crash_on_connecting()
             self.judge.trial.fault = self.judge.trial.fault or fault
             self._calls.drop_all()
             if not isinstance(fault, HarnessLimit):
                 self._relay.hang_up()
             raise
+
+    def _blame_crash_on_connecting(self) -> None:
+        """To a system relay the platform calls that an internal error."""
+        listener = self._fit_listener()
+        if self.config.app.mode != "system" or listener is None or listener.agent.id in self._calls.connected:
+            return
+        if report := self._inquest.report_on(listener.agent):
+            self.retire()
+            finding = self.judge.report(RULES["crash"].finding(f"{report}\n", agent=listener.agent.id))
+            raise AgentFault(str(finding)) from None
 
     def _await_echo(self, listener: Listener) -> Call:
         deadline = time.monotonic() + self.config.timeouts.relay_s
@@ -226,6 +252,8 @@ class Session:
     def _take_fatal(self, event: Event) -> None:
         assert self._listener is not None
         event.agent = event.agent or self._listener.agent.id
+        if event.kind is Kind.DISCONNECTED and (report := self._inquest.report_on(self._listener.agent)):
+            event.kind, event.raw = Kind.CRASH, report
         self._calls.stand_in_for_echo()
         self.judge.feed(event)
         self.retire()

@@ -3,11 +3,13 @@
 import random
 
 from hmbridge import Agent, AgentFault, Config, Scenario
+from hmbridge_device_tests.steps import ask
 
 
 def test_explore(agent: Agent, scenario: Scenario, hm_scenarios: list[Scenario], hm_config: Config) -> None:
     from hmbridge.exploring import explore
 
+    ask(agent, scenario)  # an agent that only ever fails breaks no rule, and leaves nothing to explore
     settings = hm_config.explore
     seed = random.SystemRandom().randrange(10**6) if settings.seed is None else settings.seed
     found = explore(agent, hm_scenarios, settings.seconds, seed)

@@ -3,6 +3,8 @@
 import shutil
 from string import Template
 
+import pytest
+
 from hmbridge.checking import check_file
 from tests.rig import FAULTY_APP, Rig
 
@@ -38,9 +40,14 @@ this.asked = this.asked ? '' : taskId;
 ONE_AT_A_TIME = "busy = true; setTimeout(() => { busy = false; end('COMPLETED', 'done'); }, 300);"
 
 
-def suites(tmp_path, work, say, *arguments, **timeouts):
+def app_with(tmp_path, source):
     app = shutil.copytree(FAULTY_APP, tmp_path / "app")
-    (app / "entry/src/main/ets/agents/LegacyAgent.ets").write_text(AGENT.substitute(work=work), "utf-8")
+    (app / "entry/src/main/ets/agents/LegacyAgent.ets").write_text(source, "utf-8")
+    return app
+
+
+def suites(tmp_path, work, say, *arguments, **timeouts):
+    app = app_with(tmp_path, AGENT.substitute(work=work))
     settings = {"app": {"agent": "legacy-agent"}, "scenario": [{"name": "s", "say": say}], "timeouts": timeouts}
     with Rig(tmp_path, app, settings=settings) as rig:
         outcome = rig.hmbridge_test("--samples", "2", "--", *arguments)
@@ -71,3 +78,19 @@ def test_a_task_that_trickles_for_ever_is_waited_for_once(tmp_path):
     assert sum(path.read_text("utf-8").count('"kind":"request"') for path in recordings.values()) == 1
     for path in recordings.values():
         assert [finding.rule for finding in check_file(path).findings if finding.fails] == ["no-ending"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "member"),
+    [
+        ("extension", "constructor() { super(); throw new Error('planted'); }"),
+        ("system", "onConnect() { throw new Error('planted'); }"),
+        ("system", "onData() { throw new Error('planted'); }"),
+    ],
+)
+def test_a_crash_that_no_relay_saw_is_the_agents_fault_and_shows_its_stack(tmp_path, mode, member):
+    source = f"{AGENT.template.splitlines()[1]}\nexport default class A extends AgentExtensionAbility {{ {member} }}"
+    settings = {"app": {"agent": "legacy-agent"}, "timeouts": {"relay_s": 5} if mode == "extension" else {}}
+    with Rig(tmp_path, app_with(tmp_path, source), mode=mode, settings=settings) as rig:
+        outcome = rig.pytest("def test_it(agent): agent.say('hello')")
+    assert (outcome.status, "planted" in outcome.tests["test_it"]["message"]) == (1, True), outcome.output

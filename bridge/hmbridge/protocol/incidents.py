@@ -36,14 +36,15 @@ class Incidents:
                 # sendData threw at work whose user had left, so nobody was waiting for that answer.
                 abandoned = self._dead_proxy_seq == event.seq - 1
                 if self._limited_after != self._ledger.requests:
-                    self._blame(turns, event, "crash", f"{event.raw[:_MAX_STACK_CHARS].rstrip()}\n", soft=abandoned)
+                    stack = f"{event.raw[:_MAX_STACK_CHARS].rstrip()}\n"
+                    turns = self._blame(turns, event, "crash", stack, soft=abandoned)
                 self._drop(turns)
                 self._ledger.doubt_everything()
             case Kind.BLOCKED:
-                self._blame(turns, event, "thread-blocked", f"Nothing ran for {excerpt(event.raw, 20)} s.")
+                turns = self._blame(turns, event, "thread-blocked", f"Nothing ran for {excerpt(event.raw, 20)} s.")
                 self._drop(turns)
             case Kind.OVERFLOW:
-                self._blame(turns, event, "flood", f"The relay had to drop {excerpt(event.raw, 20)} frames.")
+                turns = self._blame(turns, event, "flood", f"The relay had to drop {excerpt(event.raw, 20)} frames.")
                 self._drop(turns)
             case Kind.LIMIT:
                 self._limited_after = self._ledger.requests
@@ -94,7 +95,7 @@ class Incidents:
         self._blame([self._cut_off] if self._cut_off else turns[-1:], event, "dead-proxy", "")
         return self._cut_off
 
-    def _blame(self, turns: list[Turn], event: Event, rule: str, seen: str, *, soft: bool = False) -> None:
+    def _blame(self, turns: list[Turn], event: Event, rule: str, seen: str, *, soft: bool = False) -> list[Turn]:
         """Lay it to these turns, or with none to the latest. One odd request among them excuses it for all."""
         # Nobody knows the format of Xiaoyi's handshake, so ours may be one that it never sends.
         handshake = self._handshake_after == self._ledger.requests and rule in _FATAL
@@ -110,9 +111,12 @@ class Incidents:
         for turn in turns:
             turn.exchange.remember(Moment(turn.ms_at(event.phone_ns), f"!! {event.kind.value}"))
             self._verdicts.flag(turn, rule, seen, soft=excused)
+        return turns
 
     def _drop(self, turns: Iterable[Turn]) -> None:
         for turn in turns:
+            if turn.ending is not None:
+                continue
             if turn.task and turn.request.op is not GET:
                 turn.task.doubtful = True
             self._ledger.end(turn, GIVEN_UP)

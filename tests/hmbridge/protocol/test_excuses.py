@@ -88,3 +88,8 @@ def test_a_recorded_finding_is_found_again_with_or_without_its_words():
     assert (plain.fails, plain.message) == (True, "It said 机密.")
     assert (redacted.rule, "机密" in redacted.message) == ("wrong-dialect", False)
     assert Judged([Event(Kind.FINDING, raw="no-such-rule")]).findings == []
+
+
+def test_a_crash_between_turns_belongs_to_the_turn_that_it_is_laid_to():
+    judged = Judged(turn())
+    assert judged.checker.feed(CRASH) is judged.exchanges[0]
