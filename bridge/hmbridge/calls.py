@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hmbridge.app.agents import AgentSpec
 from hmbridge.judge import Judge
 from hmbridge.protocol import Event, Exchange, Kind
+from hmbridge.relay.link import Link
 
 
 @dataclass(slots=True)
@@ -62,8 +63,8 @@ class Calls:
             agent, raw, _ = self._unechoed
             self.take_echo(Event(Kind.REQUEST, agent.id, raw))
 
-    def take_frame(self, event: Event, *, more_at_hand: bool) -> None:
-        exchange = self._judge.feed(event, more_at_hand=more_at_hand)
+    def take_frame(self, event: Event, link: Link | None) -> None:
+        exchange = self._judge.feed(event, more_at_hand=link is not None and link.has_message)
         if exchange is None or (call := self._open.get(exchange)) is None:
             return
         call.heard_ns = event.phone_ns or call.heard_ns

@@ -10,6 +10,7 @@ from hmbridge.recording import append_event
 from hmbridge.trial import Trial
 
 KEPT_EXCHANGES = 20
+_REQUEST = Kind.REQUEST  # every frame passes here, and an enum's members are slow to reach
 
 
 def profile_of(agent: AgentSpec) -> AgentProfile:
@@ -81,7 +82,7 @@ class Judge:
                 append_event(self._recordings[test], event)
         elif trial.recording:
             trial.recording.write(event, more_at_hand=more_at_hand and not (exchange and exchange.ended))
-        if exchange and event.kind is Kind.REQUEST and len(trial.exchanges) < KEPT_EXCHANGES:
+        if event.kind is _REQUEST and exchange and len(trial.exchanges) < KEPT_EXCHANGES:
             trial.exchanges.append(exchange)
 
     def _file(self, finding: Finding) -> None:

@@ -24,6 +24,7 @@ from hmbridge.relay.refusals import ONLY_WITH_XIAOYI, NotRunning
 _once_created = Retrying(
     retry=retry_if_exception_type(NotRunning), stop=stop_after_delay(10), wait=wait_fixed(0.1), reraise=True
 )
+_FRAME = Kind.FRAME  # quicker to reach
 _GIVEN_UP = ("silence", "no-ending", "flood", "blocking-returned-early")
 _OTHER_MODE = {
     "hosted": 'Try mode "extension", or prepare it in HmbridgeSetup.ets.',
@@ -237,8 +238,8 @@ class Session:
 
     def _take(self, event: Event) -> None:
         kind = event.kind
-        if kind is Kind.FRAME:
-            self._calls.take_frame(event, more_at_hand=self._listener is not None and self._listener.link.has_message)
+        if kind is _FRAME:
+            self._calls.take_frame(event, self._relay.link)
         elif kind is Kind.REQUEST:
             self._calls.take_echo(event)
         elif kind in FATAL or (kind is Kind.DISCONNECTED and event.raw != "host"):

@@ -178,8 +178,10 @@ class Checker:
         first = not exchange.answered
         if first:
             self._note_first(turn, frame)
-        if frame.ms is not None:
-            self._note_time(turn, frame.ms)
+        if (ms := frame.ms) is not None:
+            if not turn.answer_frames or ms - turn.last_ms > XIAOYI_IDLE_MS:
+                self._note_quiet(turn, ms)
+            turn.last_ms = ms
         if self._keep:
             exchange.frames.append(frame)
         if frame.faults or frame.envelope is not A2A or frame.id != turn.request.id or frame.id is None:
@@ -216,9 +218,8 @@ class Checker:
             if not refuses:
                 self._flag(turn, "bad-request-accepted", f"This was {odd.request}; the error for it is {odd.codes[0]}.")
 
-    def _note_time(self, turn: Turn, ms: float) -> None:
+    def _note_quiet(self, turn: Turn, ms: float) -> None:
         quiet_ms = ms - turn.last_ms
-        turn.last_ms = ms
         if quiet_ms > turn.quiet_ms and not turn.answer_frames:
             turn.quiet_ms, turn.quiet_until_ms = quiet_ms, ms
         if quiet_ms > XIAOYI_IDLE_MS:

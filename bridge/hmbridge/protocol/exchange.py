@@ -15,6 +15,7 @@ from hmbridge.text import excerpt
 
 METRICS = ("first_frame", "first_content", "chunk_gap", "total", "cancel", "cold_first_frame")
 _HEAD, _TAIL = 4, 8
+_TRIM_AT = _HEAD + 4 * _TAIL
 _SMALL = 1_000
 
 
@@ -122,7 +123,7 @@ class Exchange(msgspec.Struct, eq=False, weakref=True):
         moments = self._moments
         # A frame is described only if a finding needs it, unless it is too large to hold on to.
         moments.append(_describe(moment) if type(moment) is Frame and len(moment.raw) > _SMALL else moment)
-        if len(moments) > _HEAD + 2 * _TAIL:
+        if len(moments) > _TRIM_AT:
             self._trim()
 
     def _trim(self) -> None:
