@@ -64,7 +64,7 @@ class Calls:
             self.take_echo(Event(Kind.REQUEST, agent.id, raw))
 
     def take_frame(self, event: Event, link: Link | None) -> None:
-        exchange = self._judge.feed(event, more_at_hand=link is not None and link.has_message)
+        exchange = self._judge.feed(event, more_at_hand=link is not None and bool(link.unread))
         if exchange is None or (call := self._open.get(exchange)) is None:
             return
         call.heard_ns = event.phone_ns or call.heard_ns

@@ -1,6 +1,7 @@
 """The link to the relay: commands out, numbered events in."""
 
 import time
+from collections.abc import Sized
 from typing import Literal
 
 import msgspec
@@ -91,11 +92,7 @@ class Link:
             self.close()
             raise
         self.hello = hello
-
-    @property
-    def has_message(self) -> bool:
-        """Whether `receive` would return one at once."""
-        return self._websocket.has_message
+        self.unread: Sized = self._websocket.unread  # what `receive` would return at once
 
     def send(self, op: Op, agent: str = "", payload: str = "") -> None:
         body = payload.encode(errors="replace")

@@ -16,6 +16,7 @@ Condition = Callable[[], object]
 
 # After these the agent's process is gone or cannot be trusted with another request.
 FATAL = frozenset({Kind.CRASH, Kind.BLOCKED, Kind.OVERFLOW, Kind.LIMIT})
+_FRAME = Kind.FRAME
 _SECOND_LOOK_S = 0.05
 _GLANCE_S = 0.1  # a condition can turn true with no event, as when the user presses Ctrl-C in `chat`
 
@@ -55,17 +56,18 @@ class Listener:
         Only a pong can show that: it comes after all that the relay has numbered, so nothing is merely on its way.
         It takes two, so that a process that was frozen gets a moment to catch up.
         """
-        overdue = False
+        overdue, self._pong = False, None
         next_ping = time.monotonic() + self._ping_every_s
         while not (self.unfit or until()):
-            now = time.monotonic()
-            if now >= next_ping:
-                self._ping()
-                next_ping = now + self._ping_every_s
-            self._pong = None
-            self._step(min(next_ping - now, _GLANCE_S))
+            if self.link.unread:
+                self._take_next(0)
+            else:
+                if (now := time.monotonic()) >= next_ping:
+                    self._ping()
+                    next_ping = now + self._ping_every_s
+                self._step(min(next_ping - now, _GLANCE_S))
             if self._pong is not None and deadline is not None:
-                was_overdue, overdue = overdue, self._pong.phone_ns >= deadline()
+                was_overdue, overdue, self._pong = overdue, self._pong.phone_ns >= deadline(), None
                 if overdue and was_overdue:
                     return False
                 if overdue:
@@ -115,7 +117,9 @@ class Listener:
         return max(self._timeouts.blocked_s, self._timeouts.relay_s if connecting else 0)
 
     def _dispatch(self, message: Message) -> None:
-        if isinstance(message, Event):
+        if type(message) is Event and message.kind is _FRAME and not message.watched:  # nearly all are
+            self._take(message)
+        elif isinstance(message, Event):
             _follow(message, self.xiaoyi if message.watched else self._connected)
             if not message.watched:
                 self.unfit = self.unfit or message.kind in FATAL

@@ -29,7 +29,7 @@ class WebSocket:
     def __init__(self, address: tuple[str, int], token: str, *, timeout: float, max_size: int) -> None:
         self._timeout = timeout
         self._protocol = ClientProtocol(parse_uri("ws://127.0.0.1/"), max_size=max_size, logger=_UNHEARD)
-        self._messages: deque[bytes] = deque()
+        self.unread: deque[bytes] = deque()
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._socket = socket.create_connection(address, timeout)
@@ -43,10 +43,6 @@ class WebSocket:
             raise
         threading.Thread(target=self._keep_alive, name="hmbridge-keepalive", daemon=True).start()
 
-    @property
-    def has_message(self) -> bool:
-        return bool(self._messages)
-
     def send(self, text: bytes) -> None:
         with self._lock:
             self._require_open()
@@ -55,13 +51,13 @@ class WebSocket:
 
     def receive(self, timeout: float) -> bytes | None:
         """The next message, or None if there is none in time."""
-        if not self._messages:
+        if not self.unread:
             deadline = time.monotonic() + timeout
-            while not self._messages:
+            while not self.unread:
                 self._require_open()
                 if not self._read(deadline):
                     return None
-        return self._messages.popleft()
+        return self.unread.popleft()
 
     def close(self) -> None:
         self._closed.set()
@@ -93,7 +89,7 @@ class WebSocket:
             self._protocol.receive_data(data)
             # The relay sends each message whole, as one text frame.
             events = self._protocol.events_received()
-        self._messages += [bytes(e.data) for e in events if type(e) is Frame and e.opcode is Opcode.TEXT]
+        self.unread += [bytes(e.data) for e in events if type(e) is Frame and e.opcode is Opcode.TEXT]
         return True
 
     def _flush(self) -> None:
