@@ -1,6 +1,6 @@
 """The rules on files: our recordings, and frames pasted from a log."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +56,23 @@ class RecordingChecker:
         return checker
 
 
+class EmptyRecording(UsageError):
+    """As a test that said nothing leaves."""
+
+
+def check_files(paths: Sequence[Path], waivers: Mapping[str, str]) -> list[Checked]:
+    """Passes over empty recordings, unless there is nothing else, so that all of a run's can be given."""
+    results, empty = [], []
+    for path in paths:
+        try:
+            results.append(check_file(path, waivers))
+        except EmptyRecording as error:
+            empty.append(error)
+    if not results:
+        raise empty[0]
+    return results
+
+
 def check_file(path: Path, waivers: Mapping[str, str] | None = None) -> Checked:
     findings: list[Finding] = []
     lines = read_lines(path)
@@ -63,7 +80,7 @@ def check_file(path: Path, waivers: Mapping[str, str] | None = None) -> Checked:
     if header := read_header(first[1], path):
         frames = _check_recording(RecordingChecker(header, findings.append, waivers or {}), read_events(lines, path))
         if not frames and not any(finding.line for finding in findings):
-            raise UsageError(f"{path} is a recording with no frames, so there is nothing to check.")
+            raise EmptyRecording(f"{path} is a recording with no frames, so there is nothing to check.")
     else:
         frames = _check_pasted(PastedChecker(findings.append, waivers=waivers), chain([first], lines), path)
     for finding in findings:

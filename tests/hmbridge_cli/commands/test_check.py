@@ -46,3 +46,8 @@ def test_waivers_come_from_the_settings():
     result = check("late")
     assert result.exit_code == 0
     assert "Waived: Fix is on its way." in result.output
+
+
+def test_the_empty_recording_of_a_skipped_test_is_bad_input_only_by_itself():
+    Path("skipped").write_text('{"format": 1}\n', "utf-8")
+    assert [check("skipped").exit_code, check("skipped", "sound").exit_code] == [2, 0]
