@@ -73,7 +73,7 @@ def test_the_scenario_passes_once_both_setups_have_run(app, pytester):
     edit(app / AGENT, "import { Pacer }", "import { Session } from '../account/Session';\nimport { Pacer }")
     edit(app / AGENT, "export default", "if (Session.user === '') { throw new Error('signed out'); }\nexport default")
 
-    pytester.runpytest_subprocess("--hm-virtual").assert_outcomes(passed=1)
+    pytester.runpytest_subprocess("--hm-virtual", "test_scenario.py").assert_outcomes(passed=1)
 
     assert (app / "set-up").exists()
 
