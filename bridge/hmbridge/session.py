@@ -12,7 +12,6 @@ from hmbridge.app.agents import AgentSpec
 from hmbridge.calls import Call, Calls
 from hmbridge.config import Config
 from hmbridge.errors import AgentFault, HarnessLimit, LabFault
-from hmbridge.inquest import Inquest
 from hmbridge.judge import Judge
 from hmbridge.protocol import DIALECTS, RULES, Event, Kind, Op
 from hmbridge.relay.link import Link
@@ -46,7 +45,6 @@ class Session:
         self._calls = Calls(judge)
         self._auth_reply: str | None = None
         self._out_of_reach: HarnessLimit | None = None
-        self._inquest = Inquest(relay, config)
         self._stillborn: dict[str, str] = {}  # each agent that died before its relay could start, and how
         self._may_run_on = False  # we gave up on something that the agent may still be doing
 
@@ -62,12 +60,11 @@ class Session:
         with self._noting_faults():
             self._relay.stop(force=self.warm and not self._xiaoyi_is_there)
             self.warm = False
-            self._inquest.begin()
             try:
                 return self.adopt(self._relay.start(agent), agent)
             except LabFault as fault:
                 unexplained = self.config.app.mode == "extension" and not isinstance(fault, HarnessLimit)
-                if not (unexplained and (report := self._inquest.report_on(agent))):
+                if not (unexplained and (report := self._relay.unwitnessed_crash(agent))):
                     raise
         self._stillborn[agent.id] = f"{agent.bundle} crashed while its agents were being made:\n{report}"
         raise AgentFault(self._stillborn[agent.id])
@@ -198,7 +195,7 @@ class Session:
         listener = self._fit_listener()
         if self.config.app.mode != "system" or listener is None or listener.agent.id in self._calls.connected:
             return
-        if report := self._inquest.report_on(listener.agent):
+        if report := self._relay.unwitnessed_crash(listener.agent):
             self.retire()
             finding = self.judge.report(RULES["crash"].finding(f"{report}\n", agent=listener.agent.id))
             raise AgentFault(str(finding)) from None
@@ -253,7 +250,7 @@ class Session:
     def _take_fatal(self, event: Event) -> None:
         assert self._listener is not None
         event.agent = event.agent or self._listener.agent.id
-        if event.kind is Kind.DISCONNECTED and (report := self._inquest.report_on(self._listener.agent)):
+        if event.kind is Kind.DISCONNECTED and (report := self._relay.unwitnessed_crash(self._listener.agent)):
             event.kind, event.raw = Kind.CRASH, report
         self._calls.stand_in_for_echo()
         self.judge.feed(event)

@@ -12,7 +12,8 @@ from hmbridge.app.agents import AgentSpec
 from hmbridge.errors import HarnessLimit, LabFault
 from hmbridge.lab.bench import Bench
 from hmbridge.protocol import Event, Exchange, Kind
-from hmbridge.relay.launchers import Announcement, Watching, scrub
+from hmbridge.relay.app_processes import extension_is_running, is_running
+from hmbridge.relay.launchers import Announcement, Watching
 from hmbridge.relay.link import Link, LinkLost, Pong
 from hmbridge.relay.process import REDIAL_S
 from hmbridge.waiting import poll
@@ -66,7 +67,7 @@ class Watcher:
 
     def conversation_under_way(self) -> bool:
         """Whether Xiaoyi is talking to a build that can be watched."""
-        if not any(process.name.endswith(":agent") for process in self._bench.phone.processes(self._agent.bundle)):
+        if not extension_is_running(self._bench.phone, self._agent.bundle):
             return False
         link = poll(self._attach, REDIAL_S, longest_pause=0)
         if link and link.hello.xiaoyi:
@@ -187,12 +188,12 @@ class Watcher:
 
     def _explain_loss(self, link: Link, lost: LinkLost) -> None:
         def gone() -> bool:
-            return all(process.pid != link.hello.pid for process in self._bench.phone.processes(self._agent.bundle))
+            return not is_running(self._bench.phone, self._agent.bundle, link.hello.pid)
 
         if not poll(gone, _EXIT_S):
             self._lose(str(lost))
         elif self._heard_ns and (crash := self._relay.crash_log()):
-            self._drop_turns(Kind.CRASH, scrub(crash.text))
+            self._drop_turns(Kind.CRASH, crash.text)
         elif self._heard_ns:
             self._lose("the extension's process ended before the rest of the turn had come over the link")
         for agent in self._followed:  # the next process knows none of this one's tasks

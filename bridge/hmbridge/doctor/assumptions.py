@@ -14,7 +14,7 @@ from hmbridge.lab.bench import Bench
 from hmbridge.protocol import Event, Exchange, Kind, Op
 from hmbridge.protocol.limits import MAX_FRAME_BYTES, SAFE_FRAME_BYTES
 from hmbridge.relay import Mode
-from hmbridge.relay.launchers import AGENT_ID
+from hmbridge.relay.app_processes import extension_is_running, is_running, start_extension
 from hmbridge.target import Target
 from hmbridge.waiting import poll
 
@@ -75,20 +75,17 @@ class Assumptions:
             self.settle("kit answers", "not tried", f"the app does not use {_KIT}")
 
     def try_launch(self, phone: Device, agent: AgentSpec) -> None:
-        def running() -> bool:
-            return any(process.name.endswith(":agent") for process in phone.processes(agent.bundle))
-
-        if running():
+        if extension_is_running(phone, agent.bundle):
             self.settle("aa start", "not tried", "the extension is running already, and may be talking to Xiaoyi")
             return
         try:
-            phone.start(agent.bundle, agent.ability, module=agent.module, parameters={AGENT_ID: agent.id})
+            start_extension(phone, agent)
         except AppError as refusal:
             advice = "Extension mode will ask you to open the agent in Xiaoyi"
             self.settle("aa start", "no", f"the phone refused to launch the extension ({refusal.code}). {advice}")
             return
         try:
-            if poll(running, _LAUNCH_S):
+            if poll(lambda: extension_is_running(phone, agent.bundle), _LAUNCH_S):
                 self.settle("aa start", "ok", "it launches the real extension, as extension mode needs")
             else:
                 self.settle("aa start", "no", f"it reported success, but no extension ran within {_LAUNCH_S} s")
@@ -150,7 +147,7 @@ def _burst(agent: Agent) -> tuple[Outcome, str]:
 def _can_diagnose(bench: Bench, agent: AgentSpec) -> tuple[Outcome, str]:
     """Telling a blocked or crashed agent from a lab fault takes the process list and the crash reports."""
     pid = bench.session.ready(agent).link.hello.pid
-    if all(process.pid != pid for process in bench.phone.processes(bench.relay.bundle)):
+    if not is_running(bench.phone, bench.relay.bundle, pid):
         return "no", "`ps` does not list the relay's process, so a blocked agent will pass for a lab fault"
     try:
         bench.phone.crash_logs(agent.bundle)

@@ -14,9 +14,8 @@ from hmbridge.doctor.checks import Check, Diagnosis, Outcome
 from hmbridge.errors import AgentFault, HmbridgeError, LabFault
 from hmbridge.lab.bench import Bench, is_virtual
 from hmbridge.lab.guards import read_guards, too_old
-from hmbridge.lab.inventory import ANSWER_S
 from hmbridge.lab.observer import Observer
-from hmbridge.lab.phones import UNKNOWN_MODEL, Phones, hdc_for
+from hmbridge.lab.phones import UNKNOWN_MODEL, Phones, hdc_for, require_answer
 from hmbridge.protocol import Exchange
 from hmbridge.target import Target, agents_under_test, build_and_find, scenarios_for
 
@@ -75,7 +74,7 @@ class _Walk:
     def _trust(self) -> Result:
         config = self._config
         self._lease = self._held.enter_context(Phones(hdc_for(config), config, self._observer.say).lease())
-        self._lease.phone.shell("true", ANSWER_S)
+        require_answer(self._lease.phone)
         self._phone = self._lease.phone.describe()
         self.diagnosis.virtual = is_virtual(self._phone.model)
         facts = f"{self._phone.model or UNKNOWN_MODEL}, {self._phone.os_build or 'unknown system'}"

@@ -24,6 +24,7 @@ from hmbridge.lab.recovery import is_lab_trouble, recover
 from hmbridge.protocol import DIALECTS
 from hmbridge.recording import Header, RecordingWriter
 from hmbridge.relay import SYSTEM_BUNDLE
+from hmbridge.relay.app_processes import is_running
 from hmbridge.relay.process import RelayProcess
 from hmbridge.relay.refusals import SYSTEM_ONLY
 from hmbridge.session import Session
@@ -197,7 +198,7 @@ class Bench:
         for local_port, device_port in traces.forwards:
             self.phone.remove_forward(local_port, device_port)
         for bundle, pid in traces.relays:
-            if any(process.pid == pid for process in self.phone.processes(bundle)):
+            if is_running(self.phone, bundle, pid):
                 self.phone.stop(bundle)
         if traces.kept_awake:
             with suppress(CommandFailed):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hdc_wrappers import HdcError
+from hmbridge.lab.phones import require_answer
 from hmbridge.relay.launchers import scrub
 from hmbridge.text import printable
 from hmbridge.trial import Trial
@@ -14,7 +15,6 @@ from hmbridge.trial import Trial
 if TYPE_CHECKING:
     from hmbridge.lab.bench import Bench
 
-_QUICK_LOOK_S = 3
 _SHORTEST_SECRET = 4  # replacing every "ok" in a log would ruin it and hide nothing
 
 
@@ -33,7 +33,7 @@ def collect_evidence(bench: "Bench", trial: Trial, folder: Path) -> dict[str, Pa
     keep("kernel panic", "panic.txt", lambda: bench.panics)
     with suppress(HdcError):
         phone, bundles = bench.phone, bench.target.app_bundles
-        phone.shell("true", _QUICK_LOOK_S)
+        require_answer(phone)
         since = phone.now() - (time.monotonic() - trial.started)  # in this order it errs early
         pids = bench.relay.pids | {process.pid for bundle in bundles for process in phone.processes(bundle)}
         keep("hilog", "hilog.txt", lambda: phone.logs(since=since, pids=pids) if pids else ())

@@ -10,9 +10,8 @@ from hdc_wrappers import Device, Hdc, HdcError, HdcTimeout, Target
 from hmbridge.config import Config
 from hmbridge.lab.guards import read_guards, too_old
 from hmbridge.lab.leases import Lease
-from hmbridge.lab.phones import hdc_for
+from hmbridge.lab.phones import hdc_for, require_answer
 
-ANSWER_S = 3.0
 _FROZEN = "the phone is listed, but runs no command. Plug it in again, or restart it."
 
 
@@ -49,7 +48,7 @@ def _inspect(hdc: Hdc, config: Config, target: Target) -> Listed:
     if not target.usable:
         return listed(state=target.state, usable=False, hint=target.hint)
     try:
-        phone.shell("true", ANSWER_S)
+        require_answer(phone)
         description = phone.describe()
     except HdcError as error:
         hint = _FROZEN if isinstance(error, HdcTimeout) else str(error).removeprefix(f"{target.serial}: ")

@@ -12,6 +12,7 @@ from hmbridge.lab.leases import Lease
 
 T = TypeVar("T")
 UNKNOWN_MODEL = "unknown model"
+ANSWER_S = 3
 
 
 class StillBusy(LabFault):
@@ -21,6 +22,11 @@ class StillBusy(LabFault):
 def hdc_for(config: Config, trace: Callable[[str], None] | None = None) -> Hdc:
     program = config.root / config.hdc.program if config.hdc.program else None
     return Hdc(config.hdc.host, config.hdc.port, program=program, trace=trace, start_server=config.hdc.start_server)
+
+
+def require_answer(phone: Device) -> None:
+    """hdc lists a frozen phone as connected. This finds out quickly, where any other call would wait far longer."""
+    phone.shell("true", ANSWER_S)
 
 
 class Phones:

@@ -9,12 +9,12 @@ from hdc_wrappers import HdcError
 from hmbridge.app.agents import AgentSpec
 from hmbridge.commands import run_commands
 from hmbridge.errors import HarnessLimit, LabFault
+from hmbridge.lab.phones import require_answer
 
 if TYPE_CHECKING:
     from hmbridge.lab.bench import Bench
 
 BOOT_S = 240
-_QUICK_LOOK_S = 3
 
 Step = tuple[str, Callable[[], object]]
 
@@ -48,7 +48,7 @@ def recover(bench: "Bench", agent: AgentSpec) -> str:
 
 def _link_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
     try:
-        bench.phone.shell("true", _QUICK_LOOK_S)
+        require_answer(bench.phone)
         bench.keep_awake()  # the screen may have gone off, and a frozen relay then only needs thawing
     except HdcError:
         return []  # each of these would only wait out its time-out

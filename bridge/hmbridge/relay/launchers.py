@@ -13,9 +13,9 @@ from hmbridge.app.agents import AgentSpec
 from hmbridge.config import Config
 from hmbridge.errors import HarnessLimit, HmbridgeError, LabFault, UsageError
 from hmbridge.relay import LINK_VERSION, LOG_TAG, MARKER, RUNNER, SYSTEM_ABILITY, SYSTEM_BUNDLE
+from hmbridge.relay.app_processes import extension_is_running, is_running, start_extension
 from hmbridge.target import Target
 
-AGENT_ID = "ohos.agentruntime.params.AgentId"
 _NO_SUCH_ABILITY = (10104001, 10104002)
 _SCREEN_LOCKED = 10106102
 _ANNOUNCED = re.compile(rf"{MARKER} link=(\d{{1,9}})(?: mode=\w+ pid=(\d{{1,10}}) port=(\d{{1,5}}) token=(\w+))?", re.A)
@@ -147,7 +147,7 @@ class Logged(Launcher):
         # Old lines linger, and any app may log under our tag.
         if record.time < self._since - 0.001 or MARKER not in record.text:
             return None
-        if all(process.pid != record.pid for process in self._phone.processes(self.bundle)):
+        if not is_running(self._phone, self.bundle, record.pid):
             return None
         return parse_announcement(record.text, self._phone.serial)
 
@@ -165,10 +165,10 @@ class Watching(Logged):
 class Extension(Watching):
     def launch(self, say: Callable[[str], None]) -> None:
         self.follow()
-        was_running = any(process.name.endswith(":agent") for process in self._phone.processes(self.bundle))
+        was_running = extension_is_running(self._phone, self.bundle)
         try:
             for agent in filter(self.reaches, self._target.agents.values()):
-                self._phone.start(agent.bundle, agent.ability, module=agent.module, parameters={AGENT_ID: agent.id})
+                start_extension(self._phone, agent)
                 self.started_by_us = not was_running
         except AppError as refusal:
             if refusal.code == _SCREEN_LOCKED:

@@ -7,7 +7,6 @@ from hmbridge.app.agents import AgentSpec
 from hmbridge.config import Timeouts
 from hmbridge.errors import LabFault
 from hmbridge.protocol import Event, Kind
-from hmbridge.relay.launchers import scrub
 from hmbridge.relay.link import Link, LinkLost, Message, Op, Pong, Refusal
 from hmbridge.relay.process import RelayProcess
 from hmbridge.relay.refusals import explain
@@ -142,7 +141,7 @@ class Listener:
         """A process that left a crash report died by its own doing. Anything else is the lab's fault."""
         serial = self._relay.phone.serial
         if crash := self._relay.crash_log():
-            self._dispatch(Event(Kind.CRASH, self.agent.id, scrub(crash.text)))
+            self._dispatch(Event(Kind.CRASH, self.agent.id, crash.text))
             return
         raise LabFault(f"{serial}: {lost}. Check the cable and that the screen is on, or run `hmbridge doctor`.")
 

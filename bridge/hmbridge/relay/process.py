@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
@@ -13,12 +14,14 @@ from hmbridge.config import Config
 from hmbridge.errors import AgentFault, LabFault
 from hmbridge.lab.leases import Lease
 from hmbridge.lab.observer import Observer
+from hmbridge.relay.app_processes import is_extension, is_running
 from hmbridge.relay.launchers import LAUNCHERS, DiedStarting, Launcher, scrub
 from hmbridge.relay.link import Link, LinkLost
 from hmbridge.target import Target
 from hmbridge.waiting import poll
 
 REDIAL_S = 3  # a relay that has lost its host announces itself at once, or within 2 s through hilog
+_QUOTED_CHARS = 4_000  # of a crash report
 _LOOKS = 5
 _LOOK_EVERY_S = 0.05
 
@@ -66,7 +69,7 @@ class RelayProcess:
             return self.dial(timeout=self._launcher.patience_s)
         except DiedStarting:
             if crash := self.crash_log():
-                raise AgentFault(f"{agent.bundle} crashed while loading:\n{scrub(crash.text[:4000])}") from None
+                raise AgentFault(f"{agent.bundle} crashed while loading:\n{crash.text[:_QUOTED_CHARS]}") from None
             raise
 
     def dial(self, *, timeout: float = REDIAL_S, new_forward: bool = False) -> Link:
@@ -150,7 +153,7 @@ class RelayProcess:
         def busy() -> bool:
             time.sleep(_LOOK_EVERY_S)
             running = [process for process in self.phone.processes(agent.bundle) if process.busy]
-            return any(p.pid == relay_pid if relay_pid else p.name.endswith(":agent") for p in running)
+            return any(p.pid == relay_pid if relay_pid else is_extension(p) for p in running)
 
         return sum(busy() for _ in range(_LOOKS)) > _LOOKS / 2
 
@@ -159,18 +162,35 @@ class RelayProcess:
         if self._agent is None or self._launcher is None:
             return None
         bundle, pid = self._agent.bundle, self.link.hello.pid if self.link else None
-        if any(process.pid == pid for process in self.phone.processes(self.bundle)):
+        if is_running(self.phone, self.bundle, pid):
             return None
 
-        def about_this_process() -> CrashLog | None:
-            for log in reversed(self.phone.crash_logs(bundle, since=self._started_at)):
-                named = re.search(r"^Pid: ?(\d{1,10})", log.text, re.MULTILINE | re.IGNORECASE)
-                # A name gives the time to a second only, so it may be an earlier relay's.
-                if named is None or (int(named[1]) == pid if pid else int(named[1]) not in self.pids):
-                    return log
-            return None
+        def about_this_process(log: CrashLog) -> bool:
+            # A name gives the time to a second only, so it may be an earlier relay's.
+            named = re.search(r"^Pid: ?(\d{1,10})", log.text, re.MULTILINE | re.IGNORECASE)
+            return named is None or (int(named[1]) == pid if pid else int(named[1]) not in self.pids)
+
+        with suppress(CommandFailed):  # a phone that keeps its reports to itself must not hide why we asked
+            return self._await_crash_log(bundle, about_this_process)
+        return None
+
+    def unwitnessed_crash(self, agent: AgentSpec) -> str:
+        """The start of the system's report, where no relay was in the agent's process to tell of a crash, or "".
+
+        A system relay lives in another app, and an extension's does not start if the agent's constructor throws.
+        """
+        if self._config.app.mode != "hosted":
+            with suppress(HdcError):
+                if log := self._await_crash_log(agent.bundle, lambda _: True):
+                    return log.text[:_QUOTED_CHARS].rstrip()
+        return ""
+
+    def _await_crash_log(self, bundle: str, wanted: Callable[[CrashLog], bool]) -> CrashLog | None:
+        """The newest wanted one since the relay was started, without the relay's tokens."""
+
+        def newest() -> CrashLog | None:
+            return next(filter(wanted, reversed(self.phone.crash_logs(bundle, since=self._started_at))), None)
 
         # The system writes it after the process has gone, and first gathers stacks and the log.
-        with suppress(CommandFailed):  # a phone that keeps its reports to itself must not hide why we asked
-            return poll(about_this_process, self._config.timeouts.blocked_s)
-        return None
+        log = poll(newest, self._config.timeouts.blocked_s)
+        return CrashLog(log.name, scrub(log.text)) if log else None

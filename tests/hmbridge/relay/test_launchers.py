@@ -7,7 +7,7 @@ import pytest
 from hmbridge import HarnessLimit, LabFault
 from hmbridge.connecting import open_bench
 from hmbridge.lab.observer import Observer
-from hmbridge.relay.launchers import AGENT_ID
+from hmbridge.relay.app_processes import AGENT_ID
 from hmbridge_virtual import SAMPLE_APP
 from tests.rig import Rig
 

@@ -44,6 +44,13 @@ def test_a_crash_report_is_waited_for_and_must_name_this_process():
     assert relay.crash_log() == ours
 
 
+def test_a_crash_report_comes_without_the_relays_token():
+    report = CrashLog("jscrash", f"Pid:{PID}\n{MARKER} link=1 mode=extension pid={PID} port=1 token=abc123\n")
+    relay = relay_on("extension", processes=lambda _: [], crash_logs=lambda *_, since: [report])
+    for text in (relay.crash_log().text, relay.unwitnessed_crash(AGENT)):
+        assert text.rstrip().endswith("token=(removed)")
+
+
 def test_an_earlier_relays_crash_is_not_that_of_one_that_died_starting():
     relay = relay_on(processes=lambda _: [], crash_logs=lambda *_, since: [CrashLog("jscrash", f"Pid:{PID}\n")])
     relay.link, relay.pids = None, {PID}

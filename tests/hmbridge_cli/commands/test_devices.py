@@ -3,7 +3,6 @@ import os
 
 import pytest
 
-from hmbridge.lab import inventory
 from hmbridge.lab.leases import Lease
 from tests.hmbridge_cli.console import hmbridge
 from tests.rig import Rig
@@ -17,7 +16,7 @@ def rig(tmp_path, monkeypatch):
 
 
 def test_each_phone_has_its_condition_holder_and_hint(rig, monkeypatch):
-    monkeypatch.setattr(inventory, "ANSWER_S", 1)
+    monkeypatch.setattr("hmbridge.lab.phones.ANSWER_S", 1)
     frozen, held, hot, offline, untrusted, old = rig.phones
     frozen.freeze()
     hot.temperature_c, hot.battery_percent, hot.locked = 45.5, 61, True
