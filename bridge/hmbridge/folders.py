@@ -1,7 +1,10 @@
 """Where results go: a new folder each time, so that nothing is overwritten."""
 
 import hashlib
+import itertools
+import os
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -16,20 +19,22 @@ def check_unused(out: Path | None) -> None:
         raise UsageError(f"{out} is not an empty folder, and results overwrite nothing. Name a new one.")
 
 
-def new_run_folder(root: Path, prefix: str = "") -> Path:
+def unused_run_folder(root: Path, prefix: str = "") -> Path:
+    """Only names it, for a caller that may yet have nothing to write."""
     parent = root / RESULTS
     if not parent.exists():
         parent.mkdir(exist_ok=True)
         (parent / ".gitignore").write_text("*\n", "utf-8")
     name = f"{prefix}{datetime.now():%Y%m%d-%H%M%S}"
-    folder, number = parent / name, 1
+    folders = (parent / (name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
+    return next(folder for folder in folders if not os.path.lexists(folder))
+
+
+def new_run_folder(root: Path, prefix: str = "") -> Path:
     while True:
-        try:
+        folder = unused_run_folder(root, prefix)
+        with suppress(FileExistsError):  # another run was quicker
             folder.mkdir()
-        except FileExistsError:
-            number += 1
-            folder = parent / f"{name}-{number}"
-        else:
             return folder
 
 

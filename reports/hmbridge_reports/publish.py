@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from hmbridge.errors import UsageError
+from hmbridge.folders import unused_run_folder
 from hmbridge_reports import page
 from hmbridge_reports.allure import write_allure_faults, write_allure_files
 from hmbridge_reports.comparison import compare
@@ -22,7 +22,6 @@ from hmbridge_reports.spreadsheet import write_csv
 __all__ = ["PAGE", "Published", "publish", "publish_runs"]
 
 PAGE = "report.html"
-_DEFAULT_PARENT = Path("hmbridge-results")
 
 
 def publish(run_dir: Path, *, baseline: Sequence[Path] = (), language: str = "en") -> Published:
@@ -47,7 +46,7 @@ def publish_runs(
     *earlier, latest = by_build(runs)
     baseline_runs = load_runs(baseline, without=[run.path for run in latest])
     own_folder = runs[0].path if len(runs) == 1 and runs[0].path.is_dir() else None
-    folder = out.resolve() if out else own_folder or _new_folder()
+    folder = out.resolve() if out else own_folder or unused_run_folder(Path(), "report-").resolve()
     if folder == own_folder:
         results = runs[0].results
     else:
@@ -72,12 +71,6 @@ def _write(report: Published, folder: Path) -> None:
     (folder / "summary.md").write_text(markdown(report), encoding="utf-8")
     write_junit(report, folder / "junit.xml")
     write_csv(report.results, folder / "samples.csv")
-
-
-def _new_folder() -> Path:
-    name = f"report-{datetime.now():%Y%m%d-%H%M%S}"
-    taken = len(list(_DEFAULT_PARENT.glob(f"{name}*")))
-    return (_DEFAULT_PARENT / (f"{name}-{taken + 1}" if taken else name)).resolve()
 
 
 def _check_free(folder: Path, inputs: list[Run]) -> None:

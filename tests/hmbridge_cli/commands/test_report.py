@@ -48,7 +48,8 @@ def test_a_killed_run_is_reported_as_a_lab_fault(tmp_path):
 def test_merged_output_goes_to_a_new_folder_each_time(tmp_path, hosts):
     before = contents(*hosts)
     assert [report(*hosts).exit_code, report("night", hosts[0]).exit_code] == [0, 0]
-    first, second = map(load, (tmp_path / "hmbridge-results").iterdir())
+    first, second = map(load, (tmp_path / "hmbridge-results").glob("report-*"))
+    assert (tmp_path / "hmbridge-results" / ".gitignore").read_text("utf-8") == "*\n"
     assert first == second
     assert [(one.device, len(one.samples_ms)) for one in first.series if one.metric == "total"] == [("A", 5), ("B", 5)]
     assert contents(*hosts) == before
