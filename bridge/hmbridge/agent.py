@@ -5,7 +5,6 @@ from typing import Any
 
 from hmbridge.app.agents import AgentSpec
 from hmbridge.calls import Call
-from hmbridge.config_file import nearest
 from hmbridge.conversation import Content, Conversation, Turn, raise_failures
 from hmbridge.errors import UsageError
 from hmbridge.protocol import RULES, Frame, Op, Part
@@ -13,6 +12,8 @@ from hmbridge.protocol.parts import text_of
 from hmbridge.questions import Questions
 from hmbridge.reach import Reach
 from hmbridge.session import Session
+from hmbridge.target import scenarios_for
+from hmbridge.text import nearest
 
 
 class Agent:
@@ -21,7 +22,7 @@ class Agent:
         self.id = spec.id
         self.session = session
         self.reach = Reach(session, spec)
-        self.questions = Questions(each for each in session.config.scenarios if each.agent in (None, spec.id))
+        self.questions = Questions(scenarios_for(session.config, spec, virtual=False))
 
     def __repr__(self) -> str:
         return f"<Agent {self.id}>"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmbridge.errors import UsageError
+from hmbridge.files import not_text
 from hmbridge.protocol import DIALECTS, AgentProfile, Checker, Event, Exchange, Finding, Kind, other_dialect
 from hmbridge.protocol.limits import MAX_AGENTS
 from hmbridge.protocol.pasted import PastedChecker
@@ -103,9 +104,7 @@ def _check_pasted(checker: PastedChecker, lines: Iterable[tuple[int, str]], path
         try:
             checker.feed_line(line, number)
         except UnicodeError as error:
-            raise UsageError(
-                f"{path}:{number} is not UTF-8 or UTF-16 text (it may be GBK). Save it as UTF-8."
-            ) from error
+            raise not_text(f"{path}:{number}") from error
     if checker.cut_lines and not checker.frames:
         raise UsageError(f"{path} has no whole frame: each is cut short or spread over lines. {_ONE_A_LINE}")
     if not checker.frames:

@@ -20,7 +20,7 @@ Count = Annotated[int, Meta(ge=0, le=1_000_000)]
 PhoneCount = Annotated[int, Meta(ge=1, le=64)]
 # One command as its words, or several such commands. No shell is involved.
 Commands = list[Text | Annotated[list[Text], Meta(min_length=1)]]
-Limits = dict[str, dict[str, Milliseconds]]  # metric -> "p95" -> milliseconds
+Budgets = dict[str, dict[str, Milliseconds]]  # metric -> "p95" -> milliseconds
 Guard = Literal["heat", "battery", "power-saving", "locked"]
 
 
@@ -44,7 +44,7 @@ class Scenario(_Table):
     repeatable: bool = False
     agent: Text | None = None
     samples: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None  # fewer, for a slow or costly one
-    budgets: Limits = {}
+    budgets: Budgets = {}
 
     @property
     def safe_to_repeat(self) -> list[str]:
@@ -129,7 +129,7 @@ class Settings(_Table):
     app: AppSettings = field(default_factory=AppSettings)
     scenarios: list[Scenario] = field(default_factory=list, name="scenario")
     latency: Latency = field(default_factory=Latency)
-    budgets: Limits = {}
+    budgets: Budgets = {}
     timeouts: Timeouts = field(default_factory=Timeouts)
     explore: Explore = field(default_factory=Explore)
     waiver: list[Waiver] = []

@@ -1,6 +1,5 @@
 """Finding, reading and checking hmbridge.toml."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -12,12 +11,12 @@ from msgspec import inspect
 from msgspec.structs import replace
 
 from hmbridge.app.lint_rules import LINT_RULES
-from hmbridge.config import FILE_NAME, FORMAT, Config, Limits, Scenario, Settings
+from hmbridge.config import FILE_NAME, FORMAT, Budgets, Config, Scenario, Settings
 from hmbridge.errors import UsageError
 from hmbridge.files import read_text
 from hmbridge.options import OPTIONS
 from hmbridge.protocol import METRICS, RULES, TaskState
-from hmbridge.text import excerpt
+from hmbridge.text import excerpt, nearest
 
 _WINDOWS_PATHS = "Write Windows paths with / or in single quotes."
 _PERCENTILE = re.compile(r"p(100|[1-9]\d?(\.\d+)?)")
@@ -74,12 +73,6 @@ def chosen_config(choices: Mapping[str, Any]) -> Config:
 
 def _absolute(value: Any) -> Any:
     return Path(value).absolute() if isinstance(value, str | Path) else [Path(path).absolute() for path in value]
-
-
-def nearest(word: str, known: Collection[str]) -> str:
-    """A sentence that names the known word that was probably meant."""
-    match = difflib.get_close_matches(word[:100], known, n=1, cutoff=0)
-    return f"Did you mean `{match[0]}`?" if match else "There are none."
 
 
 def _toml_hint(text: str) -> str:
@@ -151,7 +144,7 @@ def _check_scenario(scenario: Scenario) -> None:
         )
 
 
-def _limits(limits: Limits) -> Limits:
+def _limits(limits: Budgets) -> Budgets:
     for percentile in (key for percentiles in limits.values() for key in percentiles):
         if not _PERCENTILE.fullmatch(percentile.lower()):
             raise ValueError(f'`{excerpt(percentile)}` is no percentile. Write one such as p50, p95 or "p99.9".')

@@ -18,7 +18,7 @@ STEPS = 10
 _SETTINGS = hypothesis.settings(
     max_examples=25,
     stateful_step_count=STEPS,
-    # Hypothesis's own shrinker took hundreds of runs, each of real prompts. `_shrink` takes a few dozen at most.
+    # Hypothesis's own shrinker needs far more runs than `_shrink`, and each run sends real prompts.
     phases=[hypothesis.Phase.generate],
     database=None,
     deadline=None,

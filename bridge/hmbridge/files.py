@@ -12,6 +12,10 @@ from hmbridge.errors import UsageError
 MAX_SETTINGS_CHARS = 1 << 20
 
 
+def not_text(name: object) -> UsageError:
+    return UsageError(f"{name} is not UTF-8 or UTF-16 text (it may be GBK). Save it as UTF-8.")
+
+
 @contextmanager
 def as_text(raw: io.BufferedReader, name: object) -> Iterator[TextIO]:
     """Read UTF-8 or UTF-16 text, with or without a BOM and with any line ending."""
@@ -19,7 +23,7 @@ def as_text(raw: io.BufferedReader, name: object) -> Iterator[TextIO]:
         with io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4])) as text:
             yield text
     except UnicodeError as error:
-        raise UsageError(f"{name} is not UTF-8 or UTF-16 text (it may be GBK). Save it as UTF-8.") from error
+        raise not_text(name) from error
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from hmbridge.app.install.layout import SYSTEM_PACKAGES
 from hmbridge.app.project import is_project, read_project
 from hmbridge.commands import run_commands
 from hmbridge.config import FILE_NAME, Config, Scenario
-from hmbridge.config_file import nearest
 from hmbridge.errors import UsageError
 from hmbridge.relay import MARKER, SYSTEM_BUNDLE
+from hmbridge.text import nearest
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 from hdc_wrappers import HdcError
 from hmbridge.agent import Agent
 from hmbridge.config import Scenario
-from hmbridge.config_file import nearest
 from hmbridge.conversation import Turn
 from hmbridge.errors import AgentFault, HmbridgeError, LabFault, UsageError
 from hmbridge.exits import exit_status_of
@@ -15,7 +14,7 @@ from hmbridge.lab.bench import Bench
 from hmbridge.protocol import TaskState
 from hmbridge.protocol.jsontext import string_at
 from hmbridge.scenario_file import add_scenario
-from hmbridge.text import excerpt
+from hmbridge.text import excerpt, nearest
 from hmbridge_cli.live import ctrl_c_as_request
 from hmbridge_cli.transcript import Transcript
 

@@ -6,7 +6,7 @@ import pytest
 from hdc_wrappers import HdcError
 from hmbridge import Agent, HmbridgeError, Scenario
 from hmbridge_device_tests.notice import notice
-from pytest_hmbridge import current_run
+from pytest_hmbridge import current_run, skip_for_no_scenario
 
 _HERE = Path(__file__).parent
 # First, while the process is still new; last, since it may leave the agent in any state.
@@ -38,5 +38,5 @@ def pytest_report_collectionfinish(config: pytest.Config) -> str | None:
 def scenario(agent: Agent, hm_scenarios: list[Scenario]) -> Scenario:
     """The agent's first, for tests that any prompt will do for."""
     if not hm_scenarios:
-        pytest.skip(f"hmbridge.toml has no [[scenario]] for {agent.id}, and a real phone gets no other prompts.")
+        skip_for_no_scenario(agent)
     return hm_scenarios[0]

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from hmbridge.calls import Call
-from hmbridge.config_file import nearest
 from hmbridge.errors import UsageError
 from hmbridge.lab.bench import Bench
 from hmbridge.protocol import Exchange, jsontext
 from hmbridge.replay.script import Script, Step
+from hmbridge.text import nearest
 
 
 class Player:

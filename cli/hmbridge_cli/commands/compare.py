@@ -1,5 +1,3 @@
-"""hmbridge compare"""
-
 import sys
 from pathlib import Path
 

@@ -1,5 +1,3 @@
-"""`hmbridge init`."""
-
 from pathlib import Path
 from typing import get_args
 
@@ -9,6 +7,7 @@ from hmbridge.app.install import Plan, next_steps, plan_init, plan_undo
 from hmbridge.errors import UsageError
 from hmbridge.relay import Mode
 from hmbridge.text import printable
+from hmbridge_cli.output import say
 
 
 @click.command("init")
@@ -31,21 +30,17 @@ def command(project: Path, modes: tuple[Mode, ...], dry_run: bool, undo: bool) -
         raise UsageError("--undo takes out every mode. Leave out --mode, and add the ones you want again afterwards.")
     plan = plan_undo(project) if undo else plan_init(project, modes)
     if plan.changes:
-        _say(plan.diff() + "\n")
+        say(plan.diff() + "\n")
     if not dry_run:
         plan.apply()
-    _say(_outcome(plan, dry_run))
+    say(_outcome(plan, dry_run))
     for note in plan.notes:
         click.secho(f"\n{printable(note)}", fg="yellow")
     if not undo:
-        _say("\n" + next_steps(plan, modes))
+        say("\n" + next_steps(plan, modes))
 
 
 def _outcome(plan: Plan, dry_run: bool) -> str:
     if not plan.changes:
         return f"Nothing to change in {plan.root}."
     return f"{'Would change' if dry_run else 'Changed'} {len(plan.changes)} file(s) in {plan.root}."
-
-
-def _say(text: str) -> None:
-    click.echo(printable(text))

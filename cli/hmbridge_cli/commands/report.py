@@ -1,11 +1,9 @@
-"""hmbridge report"""
-
 import sys
 from pathlib import Path
 
 import click
 
-from hmbridge.text import printable
+from hmbridge_cli.output import say
 from hmbridge_reports.words import LANGUAGES
 
 _PATH = click.Path(path_type=Path)
@@ -31,5 +29,5 @@ def command(runs: tuple[Path, ...], out: Path | None, baseline: tuple[Path, ...]
 
     published, folder = publish_runs(runs, out=out, baseline=baseline, language=language)
     click.echo(summary(published, after_pytest=False))
-    click.echo(printable(f"\n{folder / PAGE}"))
+    say(f"\n{folder / PAGE}")
     sys.exit(published.exit_status)
