@@ -17,7 +17,7 @@ PACKAGE_FILE = "oh-package.json5"
 # Comments and strings are matched too, so that an import written inside one does not count.
 _IMPORT = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)"""
-    r"""|(?<![\w$.])(?:from|import\s*+\(?)\s*+(?P<quote>['"])(?P<specifier>[^'"\n\0]++)(?P=quote)"""
+    r"""|(?<![\w$.])(?:from|import\s*+\(?|require\s*+\()\s*+(?P<quote>['"])(?P<specifier>[^'"\n\0]++)(?P=quote)"""
     r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
     r"""|(?<=[(=,:!&|?])\s*+/(?![/*])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*+\]?)++/?""",  # a regular expression
     re.DOTALL,
@@ -49,6 +49,7 @@ class Resolver:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._package = cache(lambda folder: tree.settings(folder / PACKAGE_FILE))
+        self._names_in = cache(lambda folder: {path.name for path in folder.glob("*")})
         self._imports = cache(self._read_imports)
         self._resolved = cache(self._resolve)
 
@@ -78,7 +79,14 @@ class Resolver:
         stem = tidy(stem)
         exact = [stem] if stem.suffix in (*SOURCE_SUFFIXES, ".json") else []
         guesses = (Path(f"{stem}{index}{suffix}") for index in ("", "/index", "/Index") for suffix in SOURCE_SUFFIXES)
-        return next(filter(self.tree.has, chain(exact, guesses)), None)
+        found = next(filter(self.tree.has, chain(exact, guesses)), None)
+        return found and self._as_on_disk(found)
+
+    def _as_on_disk(self, path: Path) -> Path:
+        """Windows and macOS find Index.ets when asked for index.ets."""
+        names = self._names_in(path.parent)
+        alike = (name for name in names if name.casefold() == path.name.casefold())
+        return path if path.name in names or path in self.tree.laid else path.with_name(next(alike, path.name))
 
     def _read_imports(self, path: Path) -> list[_Import]:
         text = self.tree.text(path) if path.suffix in SOURCE_SUFFIXES else ""

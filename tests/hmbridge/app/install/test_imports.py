@@ -56,3 +56,13 @@ def test_imports_are_followed_by_path_by_folder_and_by_name(tmp_path):
     assert set(map(tree.name, sources.files)) == set(reached)
     assert tree.name(sources.named["lib/deep"]) == "lib/deep.js"
     assert sources.unresolved == {"@kit.ArkTS", "./generated"}
+
+
+def test_a_file_keeps_its_own_spelling_where_letter_case_does_not_matter(tmp_path):
+    class CaseBlind(Tree):
+        def has(self, path):
+            return any(name.name.lower() == path.name.lower() and name.is_file() for name in path.parent.glob("*"))
+
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/Index.ets").touch()
+    assert Resolver(CaseBlind(tmp_path)).file(tmp_path / "library").name == "Index.ets"
