@@ -122,17 +122,17 @@ def test_what_is_missing_imports_harmlessly_and_fails_with_its_name(run):
         "Page.ets": "@Component\nexport struct Page { build() { Column() {} } }\nexport const TITLE = 'x';",
         "All.ets": "export * from '@kit.CameraKit';",
         "Unlinked.ets": "export { camera } from './All';",
-        "Intent.ets": "@InsightIntentEntry({ a: 1 })\nexport default class Intent {}",
+        "Broken.ets": "export default class Broken { ( }",
     }
     imports = """
 import { camera, Base } from '@kit.CameraKit';
-import { taskpool, util } from '@kit.ArkTS';
+import { worker, util } from '@kit.ArkTS';
 import sensor from '@ohos.sensor';
 import native from 'libentry.so';
 import axios, * as rest from '@ohos/axios';
 import fs from 'node:fs';
 import { Page } from './Page';
-import Intent from './Intent';
+import Broken from './Broken';
 const FRONT = camera.Position.FRONT;
 class Derived extends Base {}
 """
@@ -140,7 +140,7 @@ class Derived extends Base {}
         "camera.open()": "@kit.CameraKit: camera.open has no stand-in",
         "`${FRONT}`": "camera.Position.FRONT has no",
         "new Derived()": "@kit.CameraKit: Base has no",
-        "taskpool.execute()": "@kit.ArkTS: taskpool.execute has no",
+        "new worker.ThreadWorker()": "@kit.ArkTS: worker.ThreadWorker has no",
         "new util.LRUCache()": "util.LRUCache has no",
         "new util.Base64Helper().encode()": "util.Base64Helper.encode has no",
         "sensor.on()": "@ohos.sensor.on has no",
@@ -148,19 +148,102 @@ class Derived extends Base {}
         "axios.get()": "@ohos/axios.get has no",
         "rest.create()": "@ohos/axios.create has no",
         "fs.readFileSync()": "node:fs.readFileSync has no",
-        "new Page()": "Page is in Page.ets, which the virtual phone cannot run",
-        "new Intent()": "the decorator @InsightIntentEntry",
-        "abilityDelegatorRegistry.getAbilityDelegator().getAppContext().resourceManager.x": "context.resourceManager",
+        "new Page()": "Page is ArkUI",
+        "new Broken()": "is in Broken.ets, which the virtual phone cannot run",
+        "abilityDelegatorRegistry.getAbilityDelegator().getAppContext().resourceManager.x()": "resourceManager.x has",
         "import('@kit.ShareKit').then((kit) => kit.share.open())": "@kit.ShareKit.share.open has no",
         "import('./Unlinked')": "cannot load the app's code",
-        "$r('app.string.name')": "$r has no",
-        "AppStorage.get('key')": "AppStorage.get has no",
+        "Color.Red": "Color.Red has no stand-in on the virtual phone (Runner.ets:",
+        "AppStorage.link('key')": "AppStorage.link has no",
     }
     app = run(imports, "".join(f"say(await failure(() => {use}) ?? 'worked');" for use in uses), files)
     for expected in uses.values():
         failure = app.next()
         assert failure.startswith("VirtualPhoneLimit: ")
         assert expected in failure
+
+
+def test_arkts_means_what_it_means_on_a_phone(run):
+    files = {
+        "界 面.ets": "@Extend(Text)\nfunction big() {\n  .fontSize(9)\n}\n@Component\nexport struct Page {\n"
+        "  build() { Row() { Text(`${1} }`) } }\n}\nexport const TITLE = 'title';",
+        "Lazy.ets": "export const user: string = AppStorage.get<string>('user')!.trim();",
+        "old.js": "module.exports = { two: require('./one') + 1 };",
+        "one.js": "module.exports = 1;",
+    }
+    imports = """
+import { TITLE } from './界 面';
+import lazy { user } from './Lazy';
+import { two } from './old';
+function Loud(_: Object, __: string, method: PropertyDescriptor) {
+  const plain = method.value;
+  method.value = () => plain() + '!';
+}
+class Base { name: string = 'base'; }
+@ObservedV2
+class Model extends Base {
+  name!: string;
+  @Trace age?: number;
+  @Computed get size(): number { return this.name.length; }
+  @Loud greet() { return 'hi'; }
+}
+"""
+    body = """
+        AppStorage.setOrCreate('user', ' me ');
+        say([TITLE, user, two, Object.entries(new Model()), new Model().size, new Model().greet()]);
+    """
+    assert run(imports, body, files).next() == ["title", "me", 2, [["name", "base"]], 4, "hi!"]
+
+
+def test_what_a_file_prepares_as_it_loads_fails_only_when_it_is_used(run):
+    imports = """
+import axios from '@ohos/axios';
+const client = axios.create({});
+client.interceptors.request.use(() => {});
+class Theme { static half = px2vp(100) / 2; static color = Color.White; static title = $r('app.string.title'); }
+"""
+    app = run(imports, "say(await failure(() => client.get('/')));")
+    assert app.next().startswith("VirtualPhoneLimit: @ohos/axios.create().get has no stand-in")
+
+
+def test_the_common_services_keep_data_in_memory(run, tmp_path):
+    imports = """
+import { preferences, relationalStore } from '@kit.ArkData';
+import { ArrayList, HashMap, buffer, taskpool } from '@kit.ArkTS';
+@Concurrent
+function twice(n: number) { return n * 2; }
+"""
+    outside = tmp_path / "outside.db"
+    body = """
+        await (await preferences.getPreferences({}, 'a')).put('k', 1);
+        const store = await relationalStore.getRdbStore({}, { name: 'a.db' });
+        await store.executeSql('CREATE TABLE note (id INTEGER PRIMARY KEY, text TEXT)');
+        const ids = [await store.insert('note', { text: 7 }), await store.insert('note', { text: '牛奶' })];
+        const which = new relationalStore.RdbPredicates('note').equalTo('id', 1).or().contains('text', '奶');
+        const rows = await store.query(which.orderByDesc('id')), texts = new ArrayList<string>();
+        while (rows.goToNextRow()) texts.add(rows.getString(rows.getColumnIndex('text')));
+        const map = new HashMap<string, number>();
+        map.set('a', await taskpool.execute(twice, 2));
+        say([preferences.getPreferencesSync({}, { name: 'a' }).getSync('k', 0), ids, texts, map.remove('a'),
+             buffer.from('好').length, await store.delete(which)]);
+        for (const sql of %s) say(await failure(() => store.executeSql(sql)) ?? 'worked');
+    """ % json.dumps([f"ATTACH '{outside}' AS other", f"VACUUM INTO '{outside}'"])  # noqa: UP031
+    app = run(imports, body)
+    assert app.next() == [1, [1, 2], ["牛奶", "7"], 4, 3, 2]
+    assert all(app.next().startswith("Error: SQLite") for _ in range(2))
+    assert not outside.exists()
+
+
+def test_a_response_can_be_streamed(run, web_server):
+    body = f"""
+        const request = http.createHttp();
+        let size = 0;
+        request.on('dataReceive', (data: ArrayBuffer) => size += data.byteLength);
+        request.on('dataEnd', () => say(size));
+        say(await request.requestInStream('http://{web_server}/'));
+    """
+    app = run("import { http } from '@kit.NetworkKit';", body, sandbox=Sandbox(allow_net=[web_server]))
+    assert [app.next(), app.next()] == [5, 200]
 
 
 def test_the_users_stand_ins_come_before_ours(run, tmp_path):

@@ -82,7 +82,7 @@ def test_the_scenario_passes_once_both_setups_have_run(app, pytester):
     ("file", "code", "blamed", "message"),
     [
         (AGENT, "throw new Error('not yet');", AgentFault, "not yet"),
-        (AGENT, "import { camera } from '@kit.CameraKit'; camera.open();", HarnessLimit, "CameraKit"),
+        (AGENT, "import { camera } from '@kit.CameraKit'; camera.open(() => {});", HarnessLimit, "CameraKit"),
         (f"{TESTS}/ets/HmbridgeSetup.ets", "throw new Error('not yet');", HarnessLimit, "not yet"),
     ],
 )

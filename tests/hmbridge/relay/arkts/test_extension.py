@@ -125,7 +125,7 @@ def test_quit_leaves_the_process_to_xiaoyi(phone):
 
 
 def test_a_limit_before_the_relay_exists_is_announced_and_is_no_crash(make_phone):
-    edit = ("Probe.ets", "function note(", "geoLocationManager.on();\nfunction note(")
+    edit = ("Probe.ets", "function note(", "geoLocationManager.locate(() => {});\nfunction note(")
     phone = make_phone("extension", edit).launch()
-    assert phone.line("^HMBRIDGE_RELAY error=@kit.LocationKit: geoLocationManager.on has no stand-in")
+    assert phone.line("^HMBRIDGE_RELAY error=@kit.LocationKit: geoLocationManager.locate has no stand-in")
     assert phone.exit().crash is None

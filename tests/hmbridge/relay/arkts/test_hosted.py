@@ -77,7 +77,7 @@ def test_a_failed_setup_is_reported(make_phone):
 
 
 def test_a_limit_met_while_loading_waits_for_the_host(make_phone):
-    edit = ("Probe.ets", "function note(", "try { geoLocationManager.on() } catch {}\nfunction note(")
+    edit = ("Probe.ets", "function note(", "try { geoLocationManager.locate(() => {}) } catch {}\nfunction note(")
     limit = make_phone("hosted", edit).launch().attach().receive()
     assert limit.kind == "limit"
-    assert "geoLocationManager.on has no stand-in" in limit.raw
+    assert "geoLocationManager.locate has no stand-in" in limit.raw
