@@ -190,6 +190,8 @@ class Bench:
     def _let_sleep(self) -> None:
         with suppress(HdcError):  # the lease then keeps the trace, for the next run to clear
             self._awake.close()
+            if self._lease.traces.kept_awake:  # it may date from a try that the phone's absence cut short
+                self.phone.restore_screen_timeout()
             self._lease.traces.kept_awake = False
 
     def _clear_traces(self) -> None:

@@ -1,9 +1,9 @@
 """Getting a phone back to work between tests, by the mildest step that does it."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from tenacity import Retrying, retry_if_exception, stop_after_attempt
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, stop_after_delay, wait_fixed
 
 from hdc_wrappers import HdcError
 from hmbridge.app.agents import AgentSpec
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 BOOT_S = 240
 
+T = TypeVar("T")
 Step = tuple[str, Callable[[], object]]
 
 
@@ -28,8 +29,14 @@ def is_lab_trouble(error: BaseException) -> bool:
     return isinstance(error, LabFault | HdcError) and not isinstance(error, HarnessLimit)
 
 
+def keep_trying(action: Callable[[], T], seconds: float) -> T:
+    """Do it again after each lab trouble, until the time is up."""
+    retry = retry_if_exception(is_lab_trouble)
+    return Retrying(retry=retry, stop=stop_after_delay(seconds), wait=wait_fixed(0.2), reraise=True)(action)
+
+
 def recover(bench: "Bench", agent: AgentSpec) -> str:
-    """Try the steps in rising order until the relay answers, and name the one that did it."""
+    """Try the steps in rising order until the relay says hello, and name the one that did it."""
     steps = _link_steps(bench, agent) + _phone_steps(bench, agent)
     retrying = Retrying(retry=retry_if_exception(is_lab_trouble), stop=stop_after_attempt(len(steps)), reraise=True)
     name = ""
@@ -38,7 +45,6 @@ def recover(bench: "Bench", agent: AgentSpec) -> str:
             name, step = steps[attempt.retry_state.attempt_number - 1]
             with attempt:
                 step()
-                bench.session.settle()
     except (LabFault, HdcError) as error:
         if not is_lab_trouble(error):
             raise
@@ -64,11 +70,14 @@ def _phone_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
     phone, config, console = bench.phone, bench.config, bench.console
 
     def then_start_over(action: Callable[[], object], wait_s: float) -> Callable[[], None]:
-        def step() -> None:
-            action()
+        def start_over() -> None:
             phone.reconnect(wait_s)
             bench.keep_awake()
             bench.session.restart(agent)
+
+        def step() -> None:
+            action()
+            keep_trying(start_over, wait_s)  # a loose cable drops out again, and that is no broken phone
 
         return step
 

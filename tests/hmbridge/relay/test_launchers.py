@@ -1,10 +1,10 @@
-"""Extension mode, where the phone and Xiaoyi have a say in whether we may drive."""
+"""The modes in which the phone, or Xiaoyi, has a say in how we reach the agent."""
 
 from contextlib import ExitStack
 
 import pytest
 
-from hmbridge import HarnessLimit, LabFault
+from hmbridge import AgentFault, HarnessLimit, LabFault
 from hmbridge.connecting import open_bench
 from hmbridge.lab.observer import Observer
 from hmbridge.relay.app_processes import AGENT_ID
@@ -71,3 +71,11 @@ def test_a_phone_that_refuses_the_start_has_the_user_open_the_agent_once(rig, ke
                 with pytest.raises(HarnessLimit, match="only while Xiaoyi is connected"):
                     ride.say("我的订单")
     assert user.heard == ["Open", "Close"]
+
+
+def test_in_system_mode_too_an_agent_that_holds_its_thread_is_no_lab_fault(tmp_path):
+    settings = {"timeouts": {"first_frame_s": 1, "idle_s": 1, "blocked_s": 1.5}}
+    with Rig(tmp_path, mode="system", settings=settings) as rig, open_bench(rig.config, Observer()) as bench:
+        bench.agents["faulty-agent"].listen(0)
+        with pytest.raises(AgentFault, match="thread-blocked"):
+            bench.agents["faulty-agent"].say("block")
