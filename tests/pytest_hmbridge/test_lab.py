@@ -129,7 +129,9 @@ def _start_endless_run(rig):
     rig.configure(lab={"devices": ["VIRTUAL01"]})
     rig.write_tests(
         """
-        import pathlib, time
+        import pathlib, signal, time
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it for its background jobs
 
         def test_done(agent, hm_latency):
             hm_latency.add("step", agent.say("hello").total_ms)
