@@ -16,9 +16,9 @@ jobs:
     runs-on: [self-hosted, "${{ vars.HMBRIDGE_BUILD_HOST || 'lab-1' }}"]
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: python ci/nightly.py build
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: packages
           path: "**/build/**/*-signed.h[as]p"
@@ -33,13 +33,13 @@ jobs:
     runs-on: [self-hosted, "${{ matrix.host }}"]
     timeout-minutes: 250
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: packages
       - run: python ci/nightly.py test ${{ matrix.host }}
         timeout-minutes: 240 # Less than the job's, which leaves time to upload what was measured.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: host-${{ matrix.host }}
@@ -51,15 +51,15 @@ jobs:
     runs-on: [self-hosted, "${{ vars.HMBRIDGE_BUILD_HOST || 'lab-1' }}"]
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         continue-on-error: true # The report names each host whose results are missing.
         with:
           pattern: host-*
           merge-multiple: true
           path: nightly-results
       - run: python ci/nightly.py publish ${{ join(fromJSON(vars.HMBRIDGE_HOSTS || '["lab-1"]'), ' ') }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: nightly-results

@@ -29,9 +29,8 @@ def run_commands(
 
 
 def _run(command: list[str], config: Config, setting: str, env: Mapping[str, str]) -> str:
-    # `which` adds .bat and .exe on Windows, where hvigorw is a batch file. Python 3.11 does so only for a bare name.
-    beside = config.root / command[0]
-    program = shutil.which(beside.name, path=str(beside.parent)) or shutil.which(command[0])
+    # `which` adds .bat and .exe on Windows, where hvigorw is a batch file.
+    program = shutil.which(config.root.absolute() / command[0]) or shutil.which(command[0])
     if program is None:
         raise UsageError(
             f"`{setting}` names {command[0]!r}, which is no program in {config.root} or on PATH. "

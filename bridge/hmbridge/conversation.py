@@ -7,10 +7,9 @@ from hmbridge.calls import Call
 from hmbridge.errors import AgentFault, UsageError
 from hmbridge.protocol import CONTEXT_EXPIRED, Exchange, Finding, Op, Part, TaskState
 from hmbridge.session import Session
+lazy from hmbridge.agent import Agent
 
 if TYPE_CHECKING:
-    from hmbridge.agent import Agent
-
     _ExchangeFields = Exchange
 else:
     _ExchangeFields = object
@@ -34,7 +33,7 @@ def raise_failures(findings: Sequence[Finding]) -> None:
 class Turn(_ExchangeFields):
     """A request and its answer so far. It has all the fields of `Exchange`: `state`, `text`, `first_frame_ms`..."""
 
-    def __init__(self, agent: "Agent", call: Call, replay: Callable[[], Call] | None = None) -> None:
+    def __init__(self, agent: Agent, call: Call, replay: Callable[[], Call] | None = None) -> None:
         self.replayed = False  # the agent had let the context expire, so the request went again without one
         self._agent = agent
         self._call = call
@@ -60,13 +59,13 @@ class Turn(_ExchangeFields):
         """Whether the task has asked something, so that the conversation's next message continues it."""
         return bool(self.state and self.state.suspended) and not self._cancelled
 
-    def finish(self, **limits: Unpack[Limits]) -> "Turn":
+    def finish(self, **limits: Unpack[Limits]) -> Turn:
         """Wait for the end of the turn."""
         __tracebackhide__ = True
         self.wait_until(bool, **limits)
         return self
 
-    def wait_for(self, state: TaskState) -> "Turn":
+    def wait_for(self, state: TaskState) -> Turn:
         """Wait until the task has been in this state."""
         __tracebackhide__ = True
         if not self.wait_until(lambda: state in self.states):
@@ -86,14 +85,14 @@ class Turn(_ExchangeFields):
         raise_failures(self.findings)
         return bool(condition())
 
-    def cancel(self, **limits: Unpack[Limits]) -> "Turn":
+    def cancel(self, **limits: Unpack[Limits]) -> Turn:
         """Ask the agent to cancel this turn's task, and return its answer to that."""
         __tracebackhide__ = True
         answer = self._ask_about_task(Op.CANCEL, limits)
         self._cancelled |= answer.state is TaskState.CANCELED  # otherwise its question is still open
         return answer
 
-    def get(self, **limits: Unpack[Limits]) -> "Turn":
+    def get(self, **limits: Unpack[Limits]) -> Turn:
         """Fetch this turn's task as the agent has stored it."""
         __tracebackhide__ = True
         return self._ask_about_task(Op.GET, limits)
@@ -103,7 +102,7 @@ class Turn(_ExchangeFields):
         """The request and its frames, one a line."""
         return "\n".join(map(str, self.timeline()))
 
-    def _ask_about_task(self, op: Op, limits: Limits) -> "Turn":
+    def _ask_about_task(self, op: Op, limits: Limits) -> Turn:
         __tracebackhide__ = True
         if not self.wait_until(lambda: self.task_id):
             raise AgentFault(f"{self._agent.id} gave this turn no task to {op.value}:\n{self.story}")
@@ -113,7 +112,7 @@ class Turn(_ExchangeFields):
 class Conversation:
     """Repeats the context that the agent issued, and answers a question within the task that asked it."""
 
-    def __init__(self, agent: "Agent") -> None:
+    def __init__(self, agent: Agent) -> None:
         self.last: Turn | None = None
         self._agent = agent
         self._session: Session = agent.session

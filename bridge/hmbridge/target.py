@@ -22,7 +22,7 @@ class Target:
     agents: dict[str, AgentSpec]
 
     @classmethod
-    def read(cls, paths: Sequence[Path]) -> "Target":
+    def read(cls, paths: Sequence[Path]) -> Target:
         packages = [read_package(path) for path in paths]
         origins: dict[tuple[str, str], Path] = {}
         for package in packages:

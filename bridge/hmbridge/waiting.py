@@ -1,14 +1,11 @@
 """Polling with a deadline."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_exponential
 
-T = TypeVar("T")
 
-
-def poll(look: Callable[[], T], timeout: float, *, until: Callable[[T], bool] = bool, longest_pause: float = 1) -> T:
+def poll[T](look: Callable[[], T], timeout: float, *, until: Callable[[T], bool] = bool, longest_pause: float = 1) -> T:
     """Look until the answer is the one wanted or the time is up, and return the last answer."""
     return Retrying(
         retry=retry_if_result(lambda answer: not until(answer)),

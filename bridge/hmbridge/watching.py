@@ -84,7 +84,7 @@ class Watcher:
             if link := self._relay.link:
                 deadline = time.monotonic() + REDIAL_S
                 self._listen(link, lambda: not self._pinged or time.monotonic() > deadline)
-        except (LabFault, HdcError):
+        except LabFault, HdcError:
             self.faults += 1
             self._mark_lost("the phone or its relay could not be reached")
             raise

@@ -1,18 +1,16 @@
 """The options that the commands share with pytest."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from hmbridge.options import OPTIONS
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 ONE_PHONE = ("config", "virtual", "device", "package", "reinstall", "agent", "mode", "dialect")
 
 
-def choices(*names: str) -> Callable[[F], F]:
+def choices[F: Callable[..., Any]](*names: str) -> Callable[[F], F]:
     """Give a command these options, or with no names all of them."""
 
     def decorate(function: F) -> F:

@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+lazy from hmbridge.signals import stops_as_ctrl_c
+lazy from hmbridge_cli.output import failures_as_exit_status
+
 COMMANDS = {
     "demo": "Run the shipped suites on a virtual phone, with the sample app.",
     "init": "Add the relay and hmbridge.toml to a DevEco project.",
@@ -39,12 +42,9 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        from hmbridge.signals import stops_as_ctrl_c
-        from hmbridge_cli.output import failures_as_exit_status
-
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
-                # A pipe on Windows has the ANSI code page, which cannot hold all that agents say.
+                # An agent can send half a surrogate pair, which no encoding holds.
                 stream.reconfigure(errors="backslashreplace")
         with stops_as_ctrl_c(), failures_as_exit_status():
             return super().invoke(ctx)

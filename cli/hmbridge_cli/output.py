@@ -20,7 +20,7 @@ INTERRUPTED = 130
 def failures_as_exit_status() -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt, click.Abort:
         _exit("\nInterrupted.", INTERRUPTED)  # click's status for it, 1, would blame the agent
     except BrokenPipeError:
         raise  # click ends quietly

@@ -9,6 +9,10 @@ from pathlib import Path
 from typing import cast
 
 import click
+lazy from prompt_toolkit import PromptSession
+lazy from prompt_toolkit.completion import WordCompleter
+lazy from prompt_toolkit.history import FileHistory
+lazy from prompt_toolkit.patch_stdout import patch_stdout
 
 from hmbridge.files import as_text
 from hmbridge.text import printable
@@ -52,11 +56,6 @@ def _piped(listen: Callable[[], None]) -> Iterator[str]:
 
 
 def _typed(listen: Callable[[], None], commands: Collection[str]) -> Iterator[str]:
-    from prompt_toolkit import PromptSession
-    from prompt_toolkit.completion import WordCompleter
-    from prompt_toolkit.history import FileHistory
-    from prompt_toolkit.patch_stdout import patch_stdout
-
     history, path = None, Path(click.get_app_dir("hmbridge"), "chat-history")
     with suppress(OSError):  # with no home to write in, the history lasts for this chat
         path.parent.mkdir(parents=True, exist_ok=True)

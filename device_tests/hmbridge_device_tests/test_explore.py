@@ -7,7 +7,7 @@ from hmbridge_device_tests.steps import ask
 
 
 def test_explore(agent: Agent, scenario: Scenario, hm_scenarios: list[Scenario], hm_config: Config) -> None:
-    from hmbridge.exploring import explore
+    from hmbridge.exploring import explore  # not `lazy`: pytest looks at every name in a test module
 
     ask(agent, scenario)  # an agent that only ever fails breaks no rule, and leaves nothing to explore
     settings = hm_config.explore

@@ -1,8 +1,5 @@
 """HarmonyOS phones from Python, through the hdc server's socket. Start with `Hdc().device()`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from hdc_wrappers.apps import Process
 from hdc_wrappers.client import Hdc
 from hdc_wrappers.crashes import CrashLog
@@ -26,10 +23,8 @@ from hdc_wrappers.logs import LogRecord, LogStream, parse_log_line
 from hdc_wrappers.program import find_program
 from hdc_wrappers.replies import Target
 from hdc_wrappers.shell import ShellResult, Stream
-
-if TYPE_CHECKING:
-    from hdc_wrappers.console import Console
-    from hdc_wrappers.packages import Module, Package, read_package
+lazy from hdc_wrappers.console import Console
+lazy from hdc_wrappers.packages import Module, Package, read_package
 
 __all__ = [
     "AppError",
@@ -61,12 +56,3 @@ __all__ = [
     "parse_log_line",
     "read_package",
 ]
-
-# These bring in zipfile, pyserial and pexpect, so they load on first use.
-_LAZY = {"Console": "console", "Module": "packages", "Package": "packages", "read_package": "packages"}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,19 +1,14 @@
 """Starting, stopping and testing apps with aa, which exits 0 whatever happens."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import AppError, BadArgument
 from hdc_wrappers.server import DEFAULT_TIMEOUT
 from hdc_wrappers.shell import Stream
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 _DEBUG_BUILD = "Install a build that is signed with a debug profile."
 ANOTHER_IS_STARTING, SCREEN_LOCKED = 10106101, 10106102

@@ -61,7 +61,7 @@ class Channel:
             try:
                 self._connection.settimeout(min(deadline.remaining, _CTRL_C_S))
                 data = self._connection.recv(1 << 18)
-            except (TimeoutError, BlockingIOError):
+            except TimeoutError, BlockingIOError:
                 if deadline.remaining:
                     continue
                 raise self.timeout(deadline) from None

@@ -1,20 +1,15 @@
 """Getting a phone to take commands: connecting, waiting, rebooting."""
 
-from __future__ import annotations
-
 import re
 import socket
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import BadArgument, DeviceLost, DeviceUnavailable, HdcError, HdcTimeout, ServerError
 from hdc_wrappers.replies import failure, failure_text
 from hdc_wrappers.server import check_port
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 _ADDRESS = re.compile(r"([\w.-]+):(\d{1,5})", re.ASCII)
 _PROBE_TIMEOUT = 5.0

@@ -1,19 +1,14 @@
 """An app's crash and freeze reports."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hdc_wrappers.apps import check_bundle
 from hdc_wrappers.errors import CommandFailed
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 _FOLDER = "/data/log/faultlog/faultlogger"
 _NAME = re.compile(r"[a-z]+-(?P<bundle>[\w.]+)(?:[:_]\S*)?-\d+-(?P<time>\d{14})\d*(?:\.log)?", re.ASCII)

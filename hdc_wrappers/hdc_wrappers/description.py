@@ -1,16 +1,11 @@
 """A phone's facts and conditions, fetched in one round trip."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hdc_wrappers.errors import CommandFailed
 from hdc_wrappers.shell import SEPARATOR
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 QUERIES = (
     "param get const.product.model",

@@ -1,7 +1,5 @@
 """The device object. Each method hands over to the module that does the job."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass

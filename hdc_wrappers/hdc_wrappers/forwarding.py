@@ -1,20 +1,15 @@
 """Port forwards in both directions."""
 
-from __future__ import annotations
-
 import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hdc_wrappers import replies
 from hdc_wrappers.errors import CommandFailed, HdcError, ServerError
 from hdc_wrappers.server import SERVER_TIMEOUT, check_port
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 # hdc will not choose a port itself. These lie below the ones that systems hand to outgoing connections.
 _PORTS = range(20000, 32768)

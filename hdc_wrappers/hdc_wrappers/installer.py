@@ -1,21 +1,20 @@
 """Installing and uninstalling with bm, which exits 0 whatever happens."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hdc_wrappers import install_script, transfer
 from hdc_wrappers.apps import BUNDLE_NAME, check_bundle
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import InstallError, PackageError
 from hdc_wrappers.shell import Stream
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
-    from hdc_wrappers.packages import Package
+lazy from hdc_wrappers.builds import Build, digest
+lazy from hdc_wrappers.device import Device
+lazy from hdc_wrappers.packages import (
+    Package,
+    read_package,  # not at the top: most users of a phone never open a zip
+)
 
 _NOT_INSTALLED = 9568386
 _REINSTALL = "pass --reinstall to remove the app and its data first."
@@ -71,8 +70,6 @@ def install_error(serial: str, action: str, said: str) -> InstallError:
 
 
 def _read(path: Path) -> Package:
-    from hdc_wrappers.packages import read_package  # not at the top: most users of a phone never open a zip
-
     package = read_package(path)
     if path.suffix.lower() not in (".hap", ".hsp", ".app"):
         raise PackageError(f"{path} is not named .hap, .hsp or .app, and bm goes by the name. Rename it.")
@@ -82,8 +79,6 @@ def _read(path: Path) -> Package:
 
 
 def _install_app(device: Device, bundle: str, packages: list[Package], reinstall: bool, deadline: Deadline) -> bool:
-    from hdc_wrappers.builds import Build, digest  # not at the top: its threads take a while to import
-
     builds = [Build.of(package.path) for package in packages]
     copies = [transfer.scratch_path(build.path.suffix.lower()) for build in builds]
     shared = _is_shared(packages[0])

@@ -1,20 +1,16 @@
 """hilog as records. It runs in the shell because `hdc hilog` drops its options and never ends."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import CommandFailed, HdcTimeout
 from hdc_wrappers.server import DEFAULT_TIMEOUT
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 # hilog refuses longer lists than these. Records are filtered here in any case.
 _MAX_PIDS = 5

@@ -21,9 +21,7 @@ def find_program(setting: Path | None = None) -> Path:
     """The hdc program: the one that is set, else the one on PATH, else the one in an SDK's usual folder."""
     if chosen := setting or os.environ.get(PROGRAM_VARIABLE):
         path = Path(chosen).expanduser()
-        # Name and folder apart: only then does Python 3.11 try Windows's extensions.
-        name, folder = ("hdc", path) if path.is_dir() else (path.name, path.parent)
-        if found := shutil.which(name, path=str(folder.absolute())):
+        if found := shutil.which((path / "hdc" if path.is_dir() else path).absolute()):
             return Path(found)
         raise HdcNotFound(f"There is no hdc program at {chosen}. Correct the setting, or remove it to have hdc found.")
     if found := shutil.which("hdc") or shutil.which("hdc", path=os.pathsep.join(map(str, _toolchains()))):

@@ -1,17 +1,12 @@
 """The screen: taking its picture and keeping it on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hdc_wrappers import transfer
 from hdc_wrappers.errors import CommandFailed, HdcError
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 _A_DAY_MS = 86_400_000
 

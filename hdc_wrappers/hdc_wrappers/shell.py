@@ -4,8 +4,6 @@ hdc gives no status, prints its own errors as if they were output, and ends a re
 command finished or the phone vanished. So the command runs between two random markers, the second with its status.
 """
 
-from __future__ import annotations
-
 import re
 import secrets
 import shlex
@@ -13,15 +11,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from hdc_wrappers import replies
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import BadArgument, CommandFailed, HdcError, HdcTimeout
 from hdc_wrappers.server import DEFAULT_TIMEOUT
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 Command = str | Sequence[str]
 

@@ -4,8 +4,6 @@ The server uses the phone's error messages as printf formats, so a path with "%s
 Such a file travels under another name.
 """
 
-from __future__ import annotations
-
 import os
 import secrets
 import shutil
@@ -13,14 +11,11 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 from hdc_wrappers import replies
 from hdc_wrappers.channel import Deadline
 from hdc_wrappers.errors import BadArgument, CommandFailed, HdcError
-
-if TYPE_CHECKING:
-    from hdc_wrappers.device import Device
+lazy from hdc_wrappers.device import Device
 
 TRANSFER_TIMEOUT = 600.0
 SCRATCH = "/data/local/tmp/hdcw-"  # the shell may write nowhere else

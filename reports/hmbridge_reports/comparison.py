@@ -32,7 +32,7 @@ class Key(NamedTuple):
     metric: str
 
     @classmethod
-    def of(cls, series: Series) -> "Key":
+    def of(cls, series: Series) -> Key:
         return cls(*series.place, series.metric)
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -13,13 +12,11 @@ from hmbridge_reports.model import Provenance, Results, Verdict
 from hmbridge_reports.provenance import pool_provenance, provenance_of, unique
 from hmbridge_reports.series import details_of, grouped, pool_details, pool_series, series_of
 
-E = TypeVar("E", bound=Entry)
-
 
 def fold_entries(entries: Iterable[Entry]) -> Results:
     by_type = grouped(entries, type)
 
-    def all_of(kind: type[E]) -> list[E]:
+    def all_of[E: Entry](kind: type[E]) -> list[E]:
         return [entry for entry in by_type.get(kind, ()) if isinstance(entry, kind)]
 
     infos, endings = all_of(RunInfo), all_of(RunEnded)

@@ -189,7 +189,7 @@ def read_journal(path: Path) -> Iterator[Entry]:
                 raise UsageError(f"{path} has a line of over {MAX_LINE_BYTES:,} bytes, so it is no journal.")
             try:
                 entry = _DECODER.decode(line)
-            except (msgspec.DecodeError, UnicodeError, RecursionError, UsageError):
+            except msgspec.DecodeError, UnicodeError, RecursionError, UsageError:
                 damaged += line.endswith(b"\n") and not line.isspace()  # a kill may cut the last line short
                 continue
             if isinstance(entry, _Header):

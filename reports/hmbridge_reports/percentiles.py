@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import msgspec
+lazy import numpy as np
+lazy from scipy.special import bdtr  # scipy.stats takes a second to import
 
 CONFIDENCE = 0.95
 _EACH_SIDE = (1 - CONFIDENCE) / 2
@@ -33,14 +35,10 @@ def samples_needed(percentile: float) -> int | None:
 
 
 def percentile_of(samples_ms: Sequence[float], percentile: float) -> float | None:
-    import numpy as np
-
     return float(np.percentile(samples_ms, percentile)) if samples_ms else None
 
 
 def estimate(samples_ms: Sequence[float], percentile: float) -> Estimate | None:
-    import numpy as np
-
     if not samples_ms:
         return None
     ordered = np.sort(samples_ms)
@@ -57,8 +55,5 @@ def estimate(samples_ms: Sequence[float], percentile: float) -> Estimate | None:
 @lru_cache(maxsize=256)
 def _bounding_ranks(count: int, share: float) -> tuple[int, int]:
     """The number of samples below the true percentile is binomial, whatever their distribution."""
-    import numpy as np
-    from scipy.special import bdtr  # scipy.stats takes a second to import
-
     at_most = bdtr(np.arange(count + 1), count, share)
     return int(np.searchsorted(at_most, _EACH_SIDE, side="right")) - 1, int(np.searchsorted(at_most, 1 - _EACH_SIDE))

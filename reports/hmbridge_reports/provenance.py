@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from hmbridge.text import printable
 from hmbridge_reports.journal import PhoneInfo, RunInfo
 from hmbridge_reports.model import Provenance
 from hmbridge_reports.words import Words
-
-T = TypeVar("T")
 
 
 def provenance_of(run_info: RunInfo, phones: Iterable[PhoneInfo] = ()) -> Provenance:
@@ -72,7 +69,7 @@ def properties(provenance: Provenance) -> dict[str, str]:
     return {name: printable(value) for name, value in values.items() if value}
 
 
-def unique(items: Iterable[T]) -> list[T]:
+def unique[T](items: Iterable[T]) -> list[T]:
     return list({repr(item): item for item in items}.values())  # entries cannot be hashed
 
 

@@ -9,6 +9,7 @@ from hmbridge.errors import UsageError
 from hmbridge_reports.provenance import moment
 from hmbridge_reports.results import FILE, Results, build_of, check_alike, is_run, load, read_results
 from hmbridge_reports.series import grouped
+lazy from hmbridge_reports.recordings import results_of_recording
 
 _MAX_DEPTH = 3  # nightly/2027-01-02/host-a/RUN
 
@@ -69,8 +70,6 @@ def _read(path: Path) -> Results:
         return load(path)
     if path.suffix.lower() == ".json":
         return read_results(path)
-    from hmbridge_reports.recordings import results_of_recording
-
     return results_of_recording(path)
 
 

@@ -3,19 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from statistics import median_low
-from typing import TypeVar
 
 from hmbridge_reports.journal import Sample
 from hmbridge_reports.model import Place, Series, Timeline, TurnDetail, metric_rank
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 _EVERY_TURN = {"first_frame", "first_content", "total"}
 _DECIMALS = 3  # a microsecond
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def grouped[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups: dict[K, list[T]] = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

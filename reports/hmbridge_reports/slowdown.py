@@ -66,7 +66,7 @@ class Shift(NamedTuple):
     low: float
     high: float
 
-    def widened(self, drift: Drift, alpha: float) -> "Shift":
+    def widened(self, drift: Drift, alpha: float) -> Shift:
         extra = float(stdtrit(drift.freedom, 1 - alpha)) * drift.deviation
         below, above = math.hypot(self.size - self.low, extra), math.hypot(self.high - self.size, extra)
         return Shift(self.size, self.size - below, self.size + above)

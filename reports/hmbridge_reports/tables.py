@@ -38,10 +38,10 @@ class Table:
             if column not in self._DROPPED_IF_CONSTANT or len({line.cells[column] for line in self.lines} - {""}) > 1
         ]
 
-    def first(self, count: int) -> "Table":
+    def first(self, count: int) -> Table:
         return Table(self.lines[:count], self.omitted + max(len(self.lines) - count, 0))
 
-    def without(self, column: str) -> "Table":
+    def without(self, column: str) -> Table:
         lines = [line._replace(cells={k: v for k, v in line.cells.items() if k != column}) for line in self.lines]
         return Table(lines, self.omitted)
 

@@ -1,20 +1,15 @@
 """How figures and verdicts are put into words, in each language of words.toml."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from hmbridge.errors import UsageError
-
-if TYPE_CHECKING:
-    from hmbridge_reports.budgets import Judgement
-    from hmbridge_reports.journal import Budget
-    from hmbridge_reports.model import Provenance
-    from hmbridge_reports.percentiles import Estimate
+lazy from hmbridge_reports.budgets import Judgement
+lazy from hmbridge_reports.journal import Budget
+lazy from hmbridge_reports.model import Provenance
+lazy from hmbridge_reports.percentiles import Estimate
 
 LANGUAGES = ("en", "zh")
 NOTHING = "-"

@@ -17,7 +17,7 @@ def holds(loaded, written):
     if isinstance(written, dict):
         return all(holds(loaded[key], value) for key, value in written.items())
     if isinstance(written, list):
-        return len(loaded) == len(written) and all(map(holds, loaded, written))
+        return len(loaded) == len(written) and all(map(holds, loaded, written, strict=True))
     return loaded == written
 
 

@@ -110,7 +110,7 @@ class _Reader:
     agent: str
     sound: bool = True
 
-    def inside(self, rule: str, raw: object, *steps: str | int) -> "_Reader":
+    def inside(self, rule: str, raw: object, *steps: str | int) -> _Reader:
         return replace(self, raw=raw, where=self.where + steps, rule=rule, sound=True)
 
     def note(self, rule: str, problem: str, *steps: str | int) -> None:
@@ -162,7 +162,7 @@ class _Reader:
                 kept.append(item)
         return kept
 
-    def optional_object(self, key: str) -> "_Reader | None":
+    def optional_object(self, key: str) -> _Reader | None:
         inner = self.inside("value-ignored", self.raw.get(key), key)
         return inner if key in self.raw and inner.is_object() else None
 

@@ -35,7 +35,7 @@ class Check:
         return (self.raised and exit_status_of(self.raised)) or AgentFault.exit_status
 
     @classmethod
-    def of_error(cls, name: str, error: Exception, outcome: Outcome = "FAILED") -> "Check":
+    def of_error(cls, name: str, error: Exception, outcome: Outcome = "FAILED") -> Check:
         """The message may hold anything, so the summary says instead where it was raised, which identifies it."""
         frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
         module = frame.f_globals.get("__name__", "")

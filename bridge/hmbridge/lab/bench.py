@@ -1,13 +1,11 @@
 """One leased phone with the app on it, from the install to putting everything back."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from hdc_wrappers import CommandFailed, Device, HdcError, InstallError
 from hmbridge.agent import Agents
@@ -30,9 +28,7 @@ from hmbridge.relay.refusals import SYSTEM_ONLY
 from hmbridge.session import Session
 from hmbridge.target import Target
 from hmbridge.trial import Trial
-
-if TYPE_CHECKING:
-    from hdc_wrappers.console import Console
+lazy from hdc_wrappers.console import Console
 
 _UNTRUSTED_SIGNATURE = (9568257, 9568322, 9568329)
 
@@ -91,8 +87,6 @@ class Bench:
 
     def open_console(self, log: Path) -> None:
         if url := self.config.lab.consoles.get(self.phone.serial):
-            from hdc_wrappers.console import Console
-
             log.parent.mkdir(parents=True, exist_ok=True)
             self.console = self._undo.enter_context(Console(url, self.config.lab.console_baud, log=log))
 

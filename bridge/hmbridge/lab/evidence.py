@@ -4,21 +4,18 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hdc_wrappers import HdcError
 from hmbridge.lab.phones import require_answer
 from hmbridge.relay.launchers import scrub
 from hmbridge.text import printable
 from hmbridge.trial import Trial
-
-if TYPE_CHECKING:
-    from hmbridge.lab.bench import Bench
+lazy from hmbridge.lab.bench import Bench
 
 _SHORTEST_SECRET = 4  # replacing every "ok" in a log would ruin it and hide nothing
 
 
-def collect_evidence(bench: "Bench", trial: Trial, folder: Path) -> dict[str, Path]:
+def collect_evidence(bench: Bench, trial: Trial, folder: Path) -> dict[str, Path]:
     """Save what can still be had, by label. A phone that is gone costs only its share."""
     saved: dict[str, Path] = {}
 

@@ -104,12 +104,12 @@ class Lease:
     def _read(self) -> _Note:
         try:
             return msgspec.json.decode(self._note.read_bytes(), type=_Note)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return _Note()
 
 
 def _user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return "unnamed user"

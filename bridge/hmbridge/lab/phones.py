@@ -1,7 +1,6 @@
 """Choosing phones by serial, model and API level, and waiting for a free one."""
 
 from collections.abc import Callable, Collection
-from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_random
 
@@ -10,7 +9,6 @@ from hmbridge.config import Config
 from hmbridge.errors import LabFault
 from hmbridge.lab.leases import Lease
 
-T = TypeVar("T")
 UNKNOWN_MODEL = "unknown model"
 ANSWER_S = 3
 
@@ -81,7 +79,7 @@ class Phones:
         held = "; ".join(f"{serial} is held by {holder}" for serial, holder in holders if holder)
         return StillBusy(f"{needed} free phone(s) needed, but {held}")
 
-    def _patiently(self, attempt: Callable[[], T]) -> T:
+    def _patiently[T](self, attempt: Callable[[], T]) -> T:
         limit = self._config.lab.wait_s
 
         def announce(state: RetryCallState) -> None:

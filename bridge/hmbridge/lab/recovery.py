@@ -1,7 +1,6 @@
 """Getting a phone back to work between tests, by the mildest step that does it."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
 
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, stop_after_delay, wait_fixed
 
@@ -10,13 +9,10 @@ from hmbridge.app.agents import AgentSpec
 from hmbridge.commands import run_commands
 from hmbridge.errors import HarnessLimit, LabFault
 from hmbridge.lab.phones import require_answer
-
-if TYPE_CHECKING:
-    from hmbridge.lab.bench import Bench
+lazy from hmbridge.lab.bench import Bench
 
 BOOT_S = 240
 
-T = TypeVar("T")
 Step = tuple[str, Callable[[], object]]
 
 
@@ -29,13 +25,13 @@ def is_lab_trouble(error: BaseException) -> bool:
     return isinstance(error, LabFault | HdcError) and not isinstance(error, HarnessLimit)
 
 
-def keep_trying(action: Callable[[], T], seconds: float) -> T:
+def keep_trying[T](action: Callable[[], T], seconds: float) -> T:
     """Do it again after each lab trouble, until the time is up."""
     retry = retry_if_exception(is_lab_trouble)
     return Retrying(retry=retry, stop=stop_after_delay(seconds), wait=wait_fixed(0.2), reraise=True)(action)
 
 
-def recover(bench: "Bench", agent: AgentSpec) -> str:
+def recover(bench: Bench, agent: AgentSpec) -> str:
     """Try the steps in rising order until the relay says hello, and name the one that did it."""
     steps = _link_steps(bench, agent) + _phone_steps(bench, agent)
     retrying = Retrying(retry=retry_if_exception(is_lab_trouble), stop=stop_after_attempt(len(steps)), reraise=True)
@@ -52,7 +48,7 @@ def recover(bench: "Bench", agent: AgentSpec) -> str:
     return name
 
 
-def _link_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
+def _link_steps(bench: Bench, agent: AgentSpec) -> list[Step]:
     try:
         require_answer(bench.phone)
         bench.keep_awake()  # the screen may have gone off, and a frozen relay then only needs thawing
@@ -66,7 +62,7 @@ def _link_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
     ]
 
 
-def _phone_steps(bench: "Bench", agent: AgentSpec) -> list[Step]:
+def _phone_steps(bench: Bench, agent: AgentSpec) -> list[Step]:
     phone, config, console = bench.phone, bench.config, bench.console
 
     def then_start_over(action: Callable[[], object], wait_s: float) -> Callable[[], None]:

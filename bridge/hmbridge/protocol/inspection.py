@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import inspect
 
@@ -10,8 +10,6 @@ from hmbridge.protocol.frames import Fault
 from hmbridge.protocol.parts import Part
 from hmbridge.protocol.wire import Status
 from hmbridge.text import excerpt
-
-T = TypeVar("T")
 
 _MAX_FAULTS = 20
 _JSON_TYPES: dict[type, tuple[Any, str]] = {
@@ -33,7 +31,7 @@ _KIT_STATES = dict(
 _type_info = cache(inspect.type_info)
 
 
-def build(kind: type[T], value: Any, path: str, faults: list[Fault]) -> T:
+def build[T](kind: type[T], value: Any, path: str, faults: list[Fault]) -> T:
     built: T = _build(_type_info(kind), value, path, faults)  # type: ignore[arg-type]
     return built
 

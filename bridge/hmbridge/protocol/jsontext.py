@@ -42,7 +42,7 @@ def parse(text: str) -> Any:
     """The value, or None if this is not sound JSON within the limits."""
     try:
         return None if too_deep(text) else msgspec.json.decode(text)
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         return None
 
 

@@ -19,8 +19,10 @@ class File(msgspec.Struct, frozen=True):
 
     @property
     def content(self) -> bytes | None:
+        if self.base64 is None:
+            return None
         # A2A allows either alphabet, with or without padding.
-        return None if self.base64 is None else base64.urlsafe_b64decode(self.base64 + "==")
+        return base64.b64decode(self.base64.replace("-", "+").replace("_", "/"), padded=False)
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -34,7 +36,7 @@ class Card(msgspec.Struct, frozen=True):
     summary: str
 
     @classmethod
-    def read(cls, fields: dict[str, Any]) -> "Card":
+    def read(cls, fields: dict[str, Any]) -> Card:
         keys = ("cardId", "bundleName", "moduleName", "abilityName", "payload", "summary")
         return cls(*(value if isinstance(value := fields.get(key), str) else "" for key in keys))
 
@@ -53,17 +55,17 @@ class Part(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fi
     metadata: Any = None
 
     @classmethod
-    def of_text(cls, text: str) -> "Part":
+    def of_text(cls, text: str) -> Part:
         return cls(text=text, media_type="text/plain")
 
     @classmethod
-    def of_data(cls, data: dict[str, Any]) -> "Part":
+    def of_data(cls, data: dict[str, Any]) -> Part:
         return cls(data=data)
 
     @classmethod
     def of_file(
         cls, source: str | bytes, *, filename: str | None = None, media_type: str = "application/octet-stream"
-    ) -> "Part":
+    ) -> Part:
         """A file by its URL, or by its content."""
         if isinstance(source, str):
             return cls(url=source, filename=filename, media_type=media_type)

@@ -224,7 +224,7 @@ def _object_at(text: str, start: int) -> tuple[Any, int]:
     """The value that starts here, or None, and where to look next."""
     try:
         return jsontext.DECODER.raw_decode(text, start)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None, start + 1
 
 

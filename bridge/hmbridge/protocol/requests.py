@@ -80,7 +80,7 @@ def read_sound_request(raw: str, preferred: Dialect | None = None) -> Request | 
     """None unless it is a well-formed A2A request with a known method."""
     try:
         call = None if jsontext.too_deep(raw) else _decode(raw)
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         return None
     if call is None:
         return None

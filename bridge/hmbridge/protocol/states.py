@@ -24,7 +24,7 @@ class TaskState(StrEnum):
     suspended: bool
     terminal: bool
 
-    def __new__(cls, value: str, phase: Phase = Phase.ACTIVE) -> "TaskState":
+    def __new__(cls, value: str, phase: Phase = Phase.ACTIVE) -> TaskState:
         state = str.__new__(cls, value)
         state._value_ = value
         state.phase = phase

@@ -72,7 +72,7 @@ def decode(text: str, last_seq: int) -> Message:
             return msgspec.structs.replace(msgspec.json.decode(payload, type=Refusal), agent=header.agent)
         if header.kind == "hello":
             return msgspec.json.decode(payload, type=Hello)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise LinkLost(f"the relay sent something that is no link message: {excerpt(head)}")
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 import click
+lazy from rich.cells import cell_len, set_cell_size  # a Chinese character fills two columns
 
 from hdc_wrappers.replies import none_usable
 from hmbridge.config_file import chosen_config
@@ -40,8 +41,6 @@ def _row(phone: Listed) -> tuple[str, ...]:
 
 
 def _print_table(rows: list[tuple[str, ...]]) -> None:
-    from rich.cells import cell_len, set_cell_size  # a Chinese character fills two columns
-
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        say("  ".join(map(set_cell_size, row, widths)).rstrip())
+        say("  ".join(map(set_cell_size, row, widths, strict=True)).rstrip())

@@ -5,6 +5,8 @@ import click
 
 from hmbridge_cli.output import say
 from hmbridge_reports.words import LANGUAGES
+lazy from hmbridge_reports.publish import PAGE, publish_runs
+lazy from hmbridge_reports.terminal import summary
 
 _PATH = click.Path(path_type=Path)
 
@@ -24,9 +26,6 @@ def command(runs: tuple[Path, ...], out: Path | None, baseline: tuple[Path, ...]
 
     Without --out, a single run's report goes into that run, and any other into a new folder under hmbridge-results.
     """
-    from hmbridge_reports.publish import PAGE, publish_runs
-    from hmbridge_reports.terminal import summary
-
     published, folder = publish_runs(runs, out=out, baseline=baseline, language=language)
     click.echo(summary(published, after_pytest=False))
     say(f"\n{folder / PAGE}")

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from hmbridge_cli.choices import choices
+lazy from hmbridge_cli.suites import run_suites
 
 
 @click.command("test")
@@ -13,6 +14,4 @@ def command(pytest_arguments: tuple[str, ...], **chosen: Any) -> None:
 
     What follows `--` goes to pytest: your own test files, or `-k latency` to choose among the tests.
     """
-    from hmbridge_cli.suites import run_suites
-
     run_suites(chosen, pytest_arguments)

@@ -1,7 +1,6 @@
 """The charts, as inline SVG that the page's style sheet colours. No text from an agent or a user enters them."""
 
 import math
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +8,6 @@ import numpy as np
 import pygal
 from markupsafe import Markup
 from pygal.style import Style
-
-# pygal adds an outdated import hook for its map plugins, which makes Python 3.11 warn in our users' test runs.
-sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, pygal.PluginImportFixer)]
 
 _BINS = 32
 _LOG_FROM = 12  # a longer span than this many times squeezes the usual turns into a bar or two

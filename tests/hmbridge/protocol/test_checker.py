@@ -236,7 +236,7 @@ def test_a_long_task_needs_no_answer_whether_or_not_frames_are_kept():
     assert Judged(script).verdicts == Judged(script, keep=False).verdicts == []
 
 
-@pytest.mark.parametrize("spelling", ["+/8=", "+/8", "-_8=", "-_8"])
+@pytest.mark.parametrize("spelling", ["+/8=", "+/8", "-_8=", "-_8", "+_8=="])
 def test_a_file_is_read_in_each_base64_that_the_rules_accept(spelling):
     judged = Judged(turn(chunk([{"raw": spelling}])))
     assert (judged.verdicts, judged.exchanges[0].files[0].content) == ([], b"\xfb\xff")

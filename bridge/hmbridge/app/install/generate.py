@@ -4,14 +4,13 @@ import json
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import tomlkit
+lazy from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hmbridge.files import read_text
 from hmbridge.relay import ARKTS, Mode
 from hmbridge.relay.sources import MODE_FILES
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 
 def render(template: str, **values: object) -> str:
@@ -29,9 +28,7 @@ def import_path(source: Path, folder: Path) -> str:
 
 
 @cache
-def _environment() -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=StrictUndefined,
@@ -50,6 +47,4 @@ def _quoted(text: str) -> str:
 
 
 def _toml(value: str | list[str]) -> str:
-    import tomlkit
-
     return tomlkit.item(value).as_string()

@@ -24,7 +24,7 @@ class _Node:
     comma: int | None = None  # the one that follows it
     commented: bool = False  # a comment stands inside it
     follows_line_comment: bool = False
-    children: list["_Node"] = field(default_factory=list)
+    children: list[_Node] = field(default_factory=list)
 
 
 def line_end(text: str) -> str:

@@ -24,7 +24,7 @@ class Installation:
         self.notes: list[str] = []
 
     @contextmanager
-    def part(self, name: str) -> Iterator["PartWriter"]:
+    def part(self, name: str) -> Iterator[PartWriter]:
         earlier = self.earlier.pop(name, Part())
         writer = PartWriter(self, earlier)
         yield writer
@@ -153,7 +153,7 @@ class PartWriter:
         try:
             for step in where:
                 value = value[step]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             value = None
         if not isinstance(value, kind):
             wanted = "an object" if kind is dict else "a list"

@@ -13,7 +13,6 @@ Where the times cannot tell, as in a fresh checkout beside an old package, it sa
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hmbridge.app.documents import section
 from hmbridge.app.install.compiled import app_sources, sources_of_tests
@@ -22,14 +21,12 @@ from hmbridge.app.install.layout import MAIN, MANIFEST, TEST, is_shared, package
 from hmbridge.app.install.tree import Tree, tidy
 from hmbridge.app.project import APP_MANIFEST, BUILD_PROFILE, PROFILES, RAW_FILES, Project, read_project
 from hmbridge.errors import UsageError
-
-if TYPE_CHECKING:
-    from hdc_wrappers.packages import Module, Package
+lazy from hdc_wrappers.packages import Module, Package
 
 CHECKOUT_PAUSE_S = 5.0
 
 
-def stale_sources(root: Path, packages: Sequence["Package"]) -> list[str]:
+def stale_sources(root: Path, packages: Sequence[Package]) -> list[str]:
     """A message for each package that is older than its sources. Packages of other projects get none."""
     try:
         return _messages(Tree(root), packages)
@@ -37,7 +34,7 @@ def stale_sources(root: Path, packages: Sequence["Package"]) -> list[str]:
         return []  # packages can be tested with no readable project beside them
 
 
-def _messages(tree: Tree, packages: Sequence["Package"]) -> list[str]:
+def _messages(tree: Tree, packages: Sequence[Package]) -> list[str]:
     project = read_project(tree.root)
     resolver = Resolver(tree)
     messages = []
@@ -52,7 +49,7 @@ def _messages(tree: Tree, packages: Sequence["Package"]) -> list[str]:
     return messages
 
 
-def _inputs(resolver: Resolver, project: Project, built: "Module") -> Iterator[Path]:
+def _inputs(resolver: Resolver, project: Project, built: Module) -> Iterator[Path]:
     tree = resolver.tree
     modules = {tidy(module.folder): module for module in packaged_modules(project)}
     for folder, module in modules.items() if built.bundle == project.bundle else ():
