@@ -4,6 +4,7 @@ Each line of input is an operation and its arguments as a JSON list. The answer 
 The peers' Python may be an older one without hmbridge, so only `_ours` imports from it.
 """
 
+import faulthandler
 import json
 import logging
 import os
@@ -15,6 +16,7 @@ from typing import Any
 
 HOST_PORT, DEVICE_PORT = 19321, 9000
 OURS = "hdc_wrappers"
+LONGEST_CALL_S = 600
 
 
 @dataclass(frozen=True)
@@ -120,9 +122,11 @@ def serve(name: str, host: str, port: str, serial: str) -> None:
     for line in sys.stdin:
         operation, *arguments = json.loads(line)
         call = getattr(client, operation)
+        faulthandler.dump_traceback_later(LONGEST_CALL_S, exit=True)  # the peers have no deadline of their own
         started = time.perf_counter()
         call(*arguments)
         print((time.perf_counter() - started) * 1000, file=answers, flush=True)
+        faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":
