@@ -8,7 +8,7 @@ import re
 import secrets
 import shlex
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
@@ -56,6 +56,14 @@ class ShellResult:
         return self
 
 
+def in_background(tidy: Callable[[], None]) -> None:
+    """The program does not exit before `tidy` has ended, so it needs a short deadline of its own."""
+    try:
+        threading.Thread(target=tidy, name="hdc-tidy").start()
+    except RuntimeError:  # Python starts no thread while it exits
+        tidy()
+
+
 class _Run:
     """A command under way: the output between its markers."""
 
@@ -91,10 +99,7 @@ class _Run:
             self.channel.close()
             return
         # Hanging up before the shell has exited would end what the command meant to leave in the background.
-        try:
-            threading.Thread(target=self._linger, name="hdc-linger").start()
-        except RuntimeError:  # Python starts no thread while it exits
-            self._linger()
+        in_background(self._linger)
 
     def _linger(self) -> None:
         with self.channel, suppress(HdcError):

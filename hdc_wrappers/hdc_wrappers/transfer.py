@@ -1,12 +1,14 @@
 """Files to and from a phone.
 
-The server uses the phone's error messages as printf formats, so a path with "%s" in it could crash it for everybody.
-Such a file travels under another name.
+hdc uses its own error messages as printf formats. So if it fails to open a path with "%s" or "%20s" in it, on either
+side, the server or the phone's daemon crashes for everybody. Such a file travels under another name, or to a folder
+where it can be written.
 """
 
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,11 +16,13 @@ from pathlib import Path, PurePosixPath
 
 from hdc_wrappers import replies
 from hdc_wrappers.channel import Deadline
-from hdc_wrappers.errors import BadArgument, CommandFailed, HdcError
+from hdc_wrappers.errors import BadArgument, CommandFailed, HdcError, HdcTimeout
+from hdc_wrappers.shell import in_background
 lazy from hdc_wrappers.device import Device
 
 TRANSFER_TIMEOUT = 600.0
 SCRATCH = "/data/local/tmp/hdcw-"  # the shell may write nowhere else
+_DISCARD_S = 3.0
 _FINISHED = "FileTransfer finish"
 _ADVICE = {
     "send": "Check that the folder exists on the phone and may be written, as /data/local/tmp may.",
@@ -36,8 +40,15 @@ def scratch_path(suffix: str) -> str:
 
 def discard(device: Device, *paths: str) -> None:
     """Remove scratch files if the phone still answers, without hiding the error that is on its way up."""
-    with suppress(HdcError):
-        device.shell(["rm", "-rf", *paths], timeout=3)
+
+    def remove() -> None:
+        with suppress(HdcError):
+            device.shell(["rm", "-rf", *paths], _DISCARD_S)
+
+    if isinstance(sys.exception(), HdcTimeout):  # the caller's time is up, and the phone may be frozen
+        in_background(remove)
+    else:
+        remove()
 
 
 @contextmanager
@@ -53,7 +64,14 @@ def send_to_scratch(
     device: Device, local: Path, copy: str, timeout: float, taken: Callable[[], bool] | None = None
 ) -> None:
     """`taken` tells that the phone has done with the file, and so ends the wait for hdc's report of it."""
-    _transfer(device, "send", local.resolve(), copy, timeout, taken)
+    source = local.resolve()
+    with _plain_path(source) as plain:
+        if plain != source:
+            try:
+                source.copy(plain)
+            except OSError as error:
+                raise BadArgument(f"Cannot copy {local} to send it: {error}. Check the file and the disk.") from error
+        _transfer(device, "send", plain, copy, timeout, taken)
 
 
 def push(device: Device, local: Path, remote: str, timeout: float) -> None:
@@ -62,15 +80,19 @@ def push(device: Device, local: Path, remote: str, timeout: float) -> None:
     # hdc follows a link to a file but not one to a folder, and inside a folder it names the copy after its source.
     source = local.resolve() if local.is_dir() else local.parent.resolve() / local.name
     name = local.name if local.is_symlink() else source.name
-    plain = "%" not in _check_remote(remote) + name and name == source.name
-    target = remote if plain or device.shell(["test", "-d", remote]).status else f"{remote}/{name}"
-    if target == remote and "%" not in remote:
-        _transfer(device, "send", source, remote, timeout)
+    deadline = Deadline(timeout)
+    safe = "%" not in _check_remote(remote) and not _has_percent(source)
+    named_rightly = name == source.name and safe
+    into_folder = not named_rightly and not device.shell(["test", "-d", remote], deadline.remaining).status
+    target = f"{remote}/{name}" if into_folder else remote
+    if safe and not into_folder:
+        _transfer(device, "send", source, remote, deadline.remaining)
         return
     with scratch_file(device) as copy:
-        send_to_scratch(device, source, copy, timeout)
+        send_to_scratch(device, source, copy, deadline.remaining)
         # mv would put a folder inside an earlier copy of it.
-        device.shell(["cp", "-R", f"{copy}/.", target] if source.is_dir() else ["mv", copy, target], timeout).check()
+        place = ["cp", "-R", f"{copy}/.", target] if source.is_dir() else ["mv", copy, target]
+        device.shell(place, deadline.remaining).check()
 
 
 def pull(device: Device, remote: str, local: Path, timeout: float) -> Path:
@@ -78,9 +100,10 @@ def pull(device: Device, remote: str, local: Path, timeout: float) -> Path:
     if "%" not in _check_remote(remote):
         _receive(device, remote, target, timeout)
         return target
+    deadline = Deadline(timeout)
     with scratch_file(device) as copy:
-        device.shell(["cp", "-RL", remote, copy], timeout).check()
-        _receive(device, copy, target, timeout)
+        device.shell(["cp", "-RL", remote, copy], deadline.remaining).check()
+        _receive(device, copy, target, deadline.remaining)
     return target
 
 
@@ -90,7 +113,10 @@ def _receive(device: Device, remote: str, target: Path, timeout: float) -> None:
         # hdc writes in place, so a lost phone would leave half a file where a whole one was.
         with tempfile.TemporaryDirectory(prefix=".hdc-", dir=target.parent, ignore_cleanup_errors=True) as folder:
             received = Path(folder, "received").resolve()
-            _transfer(device, "recv", received, remote, timeout)
+            with _plain_path(received) as plain:
+                _transfer(device, "recv", plain, remote, timeout)
+                if plain != received:
+                    plain.move(received)
             if received.is_dir():
                 shutil.copytree(received, target, copy_function=os.replace, dirs_exist_ok=True)
             else:
@@ -116,11 +142,25 @@ def _transfer(
                     return
             reply = channel.read_text(deadline, until=_FINISHED)
     # A server behind a tunnel, in a container or run by another user looks local, but cannot open our files.
-    if reply is None or f"path:{local}".partition("%")[0] in reply or "[E005200]" in reply:
+    if reply is None or f"path:{local}" in reply or "[E005200]" in reply:
         reply = server.ask_through_program(["file", verb, source, target], device.serial, deadline.remaining)
     if _FINISHED not in reply or replies.failure_text(reply) is not None:
         advice = next((fix for reason, fix in _FIXES.items() if reason in reply), _ADVICE[verb])
         raise replies.failure(device.serial, f"file {verb} {source}", reply, advice)
+
+
+def _has_percent(local: Path) -> bool:
+    return "%" in str(local) or any(local.rglob("*%*"))
+
+
+@contextmanager
+def _plain_path(local: Path) -> Iterator[Path]:
+    """`local`, or a temporary path to use in its place."""
+    if not _has_percent(local):
+        yield local
+        return
+    with tempfile.TemporaryDirectory(prefix="hdc-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder, local.name.replace("%", "_")).resolve()
 
 
 def _check_remote(path: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import secrets
 import socket
 import threading
@@ -210,6 +211,28 @@ def test_failed_transfers_say_so_and_lose_nothing(phone, remote, tmp_path, name)
     with pytest.raises(CommandFailed, match=r"(?i)no such file"):
         phone.push(kept, f"{remote}/{name}/a.txt")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.txt", "old")]
+
+
+def test_a_folder_of_percent_signs_that_cannot_be_written_crashes_nothing(phone, remote, tmp_path):
+    (tmp_path / "tree").mkdir()
+    (tmp_path / "tree/a%s%s%s%s%n").write_text("a")
+    phone.shell(["mkdir", "-p", f"{remote}/tree/a%s%s%s%s%n"]).check()
+    with pytest.raises(CommandFailed, match=r"(?i)directory"):
+        phone.push(tmp_path / "tree", remote)
+    assert phone.shell("echo alive").text == "alive\n"
+
+
+def test_hdc_is_given_no_local_path_with_a_percent_sign(phone, remote, package, tmp_path):
+    """A server that cannot open one, as in a container, crashes."""
+    sent, folder = [], tmp_path / "my%20signed"
+    folder.mkdir()
+    phone = Device(Hdc(phone.hdc.host, phone.hdc.port, trace=sent.append), phone.serial)
+    original = package.copy(folder / "app.hap")
+    phone.push(original, remote)
+    assert phone.pull(f"{remote}/app.hap", folder / "back.hap").read_bytes() == original.read_bytes()
+    assert phone.install(original, reinstall=True)
+    assert ["%" in line for line in sent if re.search(": file (send|recv) ", line)] == [False] * 3
+    assert sorted(path.name for path in folder.iterdir()) == ["app.hap", "back.hap"]
 
 
 def test_bytes_go_round_a_forward_and_a_reverse_which_are_then_removed(phone):

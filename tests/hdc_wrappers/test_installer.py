@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -165,6 +166,18 @@ def test_a_transfer_that_never_ends_times_out_and_installs_nothing(sh_server, ap
     with pytest.raises(HdcTimeout):
         sh_server.phone.install(make_package(app.with_name("app.hap")), timeout=0.5)
     assert not (sh_server.data / "bm.log").exists()
+
+
+@pytest.mark.parametrize("call", ["install", "push"])
+def test_a_time_out_is_raised_without_waiting_for_a_frozen_phone_to_tidy_up(server, app, call):
+    given_up = threading.Event()
+    server.on("", lambda call: call.hang())
+    server.on_shell("^test -d", "")
+    server.on("^rm -rf", lambda call: (call.hang(), given_up.set()))
+    with pytest.raises(HdcTimeout):
+        getattr(server.phone, call)(app, *["/data/local/tmp"] * (call == "push"), timeout=0.3)
+    assert not given_up.wait(0.1)
+    assert eventually(lambda: server.commands[-1].startswith("rm -rf"))
 
 
 @pytest.mark.parametrize("code", [b"", b"edoc", b"longer code"], ids=["shorter", "same size", "longer"])

@@ -163,9 +163,8 @@ def test_which_hosts_are_local():
 def test_files_go_through_the_program_when_the_server_cannot_open_them(server, tmp_path, monkeypatch, tunnelled):
     monkeypatch.setattr(Server, "is_local", tunnelled)
     program = make_program(tmp_path, RECORDER)
-    sent = str(make_program(tmp_path / "fix%2Fa", "").resolve())
-    garbled = sent.replace("%2F", "0.000000")  # the server takes its own message for a printf format
-    server.on("file send", [f"[Fail]Error opening file: no such file or directory, path:{garbled}\r\n"])
+    sent = str(make_program(tmp_path / "build", "").resolve())
+    server.on("file send", [f"[Fail]Error opening file: no such file or directory, path:{sent}\r\n"])
     Device(Hdc(port=server.port, program=program), SERIAL).push(sent, "/data/a")
     arguments = ["-p", "-s", f"127.0.0.1:{server.port}", "-t", SERIAL, "file", "send", sent, "/data/a"]
     assert json.loads((tmp_path / "call").read_text())[0] == arguments
