@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -71,7 +72,7 @@ def lint_packages(packages: Sequence[Package]) -> list[Finding]:
         located = [_in_package(module) for module in modules]
         findings += _lint_bundle(located)
         if any(package.contains(MARKER.encode()) for package in ours if _is_test_of(package, modules)):
-            findings += _internet_from_relay(located)
+            findings += _internet_from_relay(located, [module.manifest for module in modules if not module.is_test])
     return findings
 
 
@@ -84,7 +85,10 @@ def lint_project(project: Project) -> list[Finding]:
         findings += map(place.finding, source_faults(each.module, each.folder / MAIN))
         findings += _misplaced_profiles(each)
     if any((each.folder / part / RELAY_FOLDER).is_dir() for each in project.modules for part in (MAIN, TEST)):
-        findings += _internet_from_relay(located)
+        # A HAR's permissions reach the phone only inside a module that depends on it.
+        packed = [each for each in project.modules if each.module.manifest.get("type") != "har"]
+        manifests = [found for each in packed for found in (each.module.manifest, *each.hars.values())]
+        findings += _internet_from_relay(located, manifests)
     return findings
 
 
@@ -189,12 +193,10 @@ def _relay_in_release(package: Package) -> Iterator[Finding]:
         yield _finding(Fault("relay-in-release", "This release package holds hmbridge's relay."), str(package.path))
 
 
-def _internet_from_relay(located: Sequence[_Located]) -> Iterator[Finding]:
-    own = [place for place in located if not place.module.is_test]
-    requested = (
-        entry.get("name") for place in own for _, entry in objects(place.module.manifest, "requestPermissions")
-    )
-    with_agents = [place for place in own if place.module.extensions("agent")]
+def _internet_from_relay(located: Sequence[_Located], released: Sequence[dict[str, Any]]) -> Iterator[Finding]:
+    """`released` are the manifests of the app without its tests."""
+    requested = (entry.get("name") for manifest in released for _, entry in objects(manifest, "requestPermissions"))
+    with_agents = [place for place in located if place.module.extensions("agent") and not place.module.is_test]
     if with_agents and INTERNET not in requested:
         seen = f"Only hmbridge's relay requests {INTERNET}, which the whole app then has while it is tested."
         yield with_agents[0].finding(Fault("internet-from-relay", seen, ("requestPermissions",)))

@@ -157,6 +157,16 @@ def test_sees_who_requests_internet_across_packages(tmp_path, own, test_code, wa
     assert rules(findings) == ["internet-from-relay"] * warns
 
 
+@pytest.mark.parametrize(("listed", "used"), [(True, True), (True, False), (False, True)])
+def test_a_har_gives_internet_only_to_an_app_that_depends_on_it(tmp_path, listed, used):
+    root = project(tmp_path, *BROKEN["internet-from-relay"])
+    har = {"name": "net", "type": "har", "requestPermissions": INTERNET}
+    write(root / "net/src/main/module.json5", json.dumps({"module": har}))
+    write(root / "build-profile.json5", json.dumps({"modules": [{"srcPath": "entry"}] + [{"srcPath": "net"}] * listed}))
+    write(root / "entry/oh-package.json5", json.dumps({"dependencies": {"net": "file:../net"} if used else {}}))
+    assert rules(lint_path(root)) == ["internet-from-relay"] * (not used)
+
+
 def with_targets(root, **directories):
     """Each target goes into a product of its name."""
     listed = [{"name": name, "applyToProducts": [name]} for name in directories]
