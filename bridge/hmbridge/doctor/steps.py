@@ -1,6 +1,7 @@
 """The walk from hdc to one real request. It stops at the first step that fails."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from statistics import median
@@ -69,7 +70,10 @@ class _Walk:
         self._held = held
 
     def _hdc(self) -> Result:
-        return "ok", f"the server is version {hdc_for(self._config).version()}"
+        hdc = hdc_for(self._config)
+        version, states = hdc.version(), Counter(f"{target.state} ({target.kind})" for target in hdc.targets())
+        phones = ", ".join(f"{count} {state}" for state, count in states.items())
+        return "ok", f"the server is version {version}; its phones: {phones or 'none'}"
 
     def _trust(self) -> Result:
         config = self._config

@@ -10,9 +10,8 @@ from hdc_wrappers import Device, Hdc, HdcError, HdcTimeout, Target
 from hmbridge.config import Config
 from hmbridge.lab.guards import read_guards, too_old
 from hmbridge.lab.leases import Lease
-from hmbridge.lab.phones import hdc_for, require_answer
+from hmbridge.lab.phones import FROZEN, hdc_for, require_answer
 
-_FROZEN = "the phone is listed, but runs no command. Plug it in again, or restart it."
 _SERVICE_HANGS = "the phone runs commands, but a system service does not report its condition. Restart the phone."
 
 
@@ -48,7 +47,7 @@ def _inspect(hdc: Hdc, config: Config, target: Target) -> Listed:
     listed = partial(Listed, serial=target.serial, held_by=Lease(phone, config).holder())
     if not target.usable:
         return listed(state=target.state, usable=False, hint=target.hint)
-    if_silent = _FROZEN
+    if_silent = FROZEN
     try:
         require_answer(phone)
         if_silent = _SERVICE_HANGS

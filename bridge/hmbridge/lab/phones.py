@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_random
 
-from hdc_wrappers import Description, Device, Hdc, HdcError
+from hdc_wrappers import Description, Device, Hdc, HdcError, HdcTimeout
 from hmbridge.config import Config
 from hmbridge.errors import LabFault
 from hmbridge.lab.leases import Lease
 
 UNKNOWN_MODEL = "unknown model"
 ANSWER_S = 3
+FROZEN = "the phone is listed, but runs no command. Plug it in again, or restart it."
 
 
 class StillBusy(LabFault):
@@ -24,7 +25,10 @@ def hdc_for(config: Config, trace: Callable[[str], None] | None = None) -> Hdc:
 
 def require_answer(phone: Device) -> None:
     """hdc lists a frozen phone as connected. This finds out quickly, where any other call would wait far longer."""
-    phone.shell("true", ANSWER_S)
+    try:
+        phone.shell("true", ANSWER_S)
+    except HdcTimeout as error:  # whose own advice is to allow more time, and this limit is no setting
+        raise HdcTimeout(f"{phone.serial}: {FROZEN}") from error
 
 
 class Phones:

@@ -63,6 +63,7 @@ def test_with_no_scenario_nothing_is_asked_for_and_a_refused_launch_fails_nothin
     [
         (lambda rig: rig.lab.kill_server(), "hdc", "hdc", 3),
         (lambda rig: setattr(rig.phones[0], "trusts_host", False), "trust", "tap Trust", 3),
+        (lambda rig: rig.phones[0].freeze(), "trust", "runs no command. Plug it in again", 3),
         (lambda rig: setattr(rig.phones[0], "api_level", 20), "API level", "Update its system", 3),
         (lambda rig: setattr(rig.phones[0], "locked", True), "lock screen", "Unlock it", 3),
         (lambda rig: rig.packages[-1].unlink(), "packages", "hmbridge init", 2),
@@ -86,6 +87,8 @@ def test_it_stops_at_the_first_step_that_fails(rig, harm, step, advice, status):
         (lambda rig: rig.configure(scenario=[{"name": "a", "say": ["crash 13800138000"]}]), "broke a rule: crash"),
         (lambda rig: rig.packages[0].write_text("13800138000"), "PackageError in hdc_wrappers.packages"),
         (lambda rig: rig.phones[0].unplug(), "DeviceUnavailable in hdc_wrappers.client"),
+        (lambda rig: rig.phones[0].unplug(), "1 Offline (USB)"),
+        (lambda rig: setattr(rig.phones[0], "trusts_host", False), "1 Unauthorized (USB)"),
     ],
 )
 def test_the_report_names_nobody(rig, harm, kept):
