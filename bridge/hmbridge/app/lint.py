@@ -12,7 +12,7 @@ from hdc_wrappers.packages import PROFILE_FOLDER, Module, Package, read_package
 from hmbridge.app.agents import by_bundle, profile_name, register
 from hmbridge.app.cards import Fault, Profile, parse_profile
 from hmbridge.app.documents import Document, objects, read_document
-from hmbridge.app.install.layout import INTERNET, MAIN, MANIFEST, RELAY_FOLDER, TEST
+from hmbridge.app.install.layout import INTERNET, MAIN, MANIFEST, RELAY_FOLDER, TEST, packaged_modules
 from hmbridge.app.lint_manifest import abilities, card_references, manifest_faults, source_faults
 from hmbridge.app.lint_rules import LINT_RULES
 from hmbridge.app.project import (
@@ -85,9 +85,9 @@ def lint_project(project: Project) -> list[Finding]:
         findings += map(place.finding, source_faults(each.module, each.folder / MAIN))
         findings += _misplaced_profiles(each)
     if any((each.folder / part / RELAY_FOLDER).is_dir() for each in project.modules for part in (MAIN, TEST)):
-        # A HAR's permissions reach the phone only inside a module that depends on it.
-        packed = [each for each in project.modules if each.module.manifest.get("type") != "har"]
-        manifests = [found for each in packed for found in (each.module.manifest, *each.hars.values())]
+        manifests = [
+            found for each in packaged_modules(project) for found in (each.module.manifest, *each.hars.values())
+        ]
         findings += _internet_from_relay(located, manifests)
     return findings
 
