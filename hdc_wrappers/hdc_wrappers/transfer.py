@@ -82,10 +82,10 @@ def push(device: Device, local: Path, remote: str, timeout: float) -> None:
     name = local.name if local.is_symlink() else source.name
     deadline = Deadline(timeout)
     safe = "%" not in _check_remote(remote) and not _has_percent(source)
-    named_rightly = name == source.name and safe
-    into_folder = not named_rightly and not device.shell(["test", "-d", remote], deadline.remaining).status
-    target = f"{remote}/{name}" if into_folder else remote
-    if safe and not into_folder:
+    target = remote
+    if not (safe and name == source.name) and device.shell(["test", "-d", remote], deadline.remaining).status == 0:
+        target = f"{remote}/{name}"
+    if safe and target == remote:
         _transfer(device, "send", source, remote, deadline.remaining)
         return
     with scratch_file(device) as copy:
